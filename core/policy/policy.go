@@ -1,0 +1,55 @@
+// Package policy declares the three decisions that the core leaves to plugins: where a record goes, when it is
+// synced and when it is deleted. Every policy may be called concurrently, and keeps no slice that it is given.
+package policy
+
+// Kind names one of the three decisions.
+type Kind string
+
+// The kinds of policy.
+const (
+	KindPartitioner Kind = "partitioner"
+	KindFlush       Kind = "flush"
+	KindRetention   Kind = "retention"
+)
+
+// Params are a policy's parameters as the user typed them, without the setting's prefix.
+type Params map[string]string
+
+// Host turns names and bytes into modules.
+type Host interface {
+	// Bundled returns the policies that ship with the broker, by name.
+	Bundled() map[string]Module
+	// Compile readies a WASM module, or says what is wrong with it. The name labels its errors and log lines.
+	Compile(name string, wasm []byte) (Module, error)
+}
+
+// Module is one version of a plugin. Only the constructor of its own kind succeeds, and it refuses a parameter that
+// is unknown or of the wrong type.
+type Module interface {
+	Info() Info
+	// Check tries the module on generated input, as is done once before a new version is switched in.
+	Check() error
+	Partitioner(params Params) (Partitioner, error)
+	Flush(params Params) (Flush, error)
+	Retention(params Params) (Retention, error)
+	// Close frees the module. Policies made from it fail from then on.
+	Close()
+}
+
+// Info is what a module says of itself.
+type Info struct {
+	Kind   Kind    `json:"kind"`
+	Params []Param `json:"params,omitempty"`
+	// DerivesKey is set for a partitioner whose order key is not simply the record key.
+	DerivesKey bool `json:"derives_key,omitempty"`
+	// WantsHomes is set for a partitioner that asks where each key last lived.
+	WantsHomes bool `json:"wants_homes,omitempty"`
+}
+
+// Param declares one parameter.
+type Param struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Default string `json:"default"`
+	Doc     string `json:"doc,omitempty"`
+}
