@@ -1,0 +1,152 @@
+package harness
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"weir/tests/harness/proc"
+)
+
+// logTailBytes is how much of a broker's log a failed test prints.
+const logTailBytes = 32 << 10
+
+// Broker is a running `weir serve`. Its methods fail the test that started it.
+type Broker struct {
+	Addr    string // the Kafka listener
+	Admin   string // the HTTP listener
+	DataDir string
+
+	t       testing.TB
+	server  *proc.Server
+	stopped bool // by the test; any other exit is a failure
+}
+
+// Options are the less common ways to start a broker.
+type Options struct {
+	Args      []string // further arguments of `weir serve`
+	Plain     bool     // without the race detector, even if the tests have it
+	OpenFiles int      // the soft and hard limit on open files; 0 inherits them
+}
+
+// Start runs `weir serve` with args, on free ports and a new data directory,
+// and returns once it serves. The broker is stopped when the test ends. The
+// test fails if it has a race, ends by itself or does not stop cleanly.
+func Start(t testing.TB, args ...string) *Broker {
+	t.Helper()
+	return StartWith(t, Options{Args: args})
+}
+
+// StartWith is Start with more options.
+func StartWith(t testing.TB, options Options) *Broker {
+	t.Helper()
+	server, err := proc.Weir{
+		Binary:    binary(t, raceDetector && !options.Plain),
+		Dir:       t.TempDir(),
+		Args:      options.Args,
+		Env:       []string{raceOptions},
+		OpenFiles: options.OpenFiles,
+	}.Start(t.Context())
+	Must(t, err)
+	b := &Broker{Addr: server.Addr, Admin: server.Admin, DataDir: server.DataDir, t: t, server: server}
+	t.Cleanup(b.finish)
+	return b
+}
+
+func (b *Broker) finish() {
+	b.Stop()
+	b.server.Close()
+	log := b.Log()
+	if reportsRace(log) {
+		b.t.Error("the broker has a data race")
+	}
+	if b.t.Failed() {
+		b.t.Logf("the broker's log:\n%s", log[max(0, len(log)-logTailBytes):])
+	}
+}
+
+// Stop sends SIGTERM and waits for a clean exit. It does nothing to a stopped broker.
+func (b *Broker) Stop() {
+	b.t.Helper()
+	if b.beginStop() {
+		if err := b.server.Stop(); err != nil {
+			b.t.Errorf("stopping the broker: %v", err)
+		}
+	}
+}
+
+// Kill sends SIGKILL and waits for the exit. It does nothing to a stopped broker.
+func (b *Broker) Kill() {
+	b.t.Helper()
+	if b.beginStop() {
+		b.server.Kill()
+	}
+}
+
+// beginStop reports whether there is a process to stop.
+func (b *Broker) beginStop() bool {
+	b.t.Helper()
+	running := b.server.Running()
+	if !running && !b.stopped {
+		b.t.Errorf("the broker ended by itself: %v", b.server.Wait())
+	}
+	b.stopped = true
+	return running
+}
+
+// Wait waits for a broker that is meant to end by itself, and returns how it ended.
+func (b *Broker) Wait() error {
+	b.stopped = true
+	return b.server.Wait()
+}
+
+// Restart stops the broker if it runs, and starts it on the same ports and data.
+func (b *Broker) Restart() {
+	b.t.Helper()
+	b.Stop()
+	Must(b.t, b.server.Start(b.t.Context()))
+	b.stopped = false
+}
+
+// Signal sends the broker a signal, such as SIGHUP.
+func (b *Broker) Signal(signal os.Signal) {
+	b.t.Helper()
+	Must(b.t, b.server.Signal(signal))
+}
+
+// Log returns what the broker has printed, over all its runs.
+func (b *Broker) Log() string { return b.server.Log() }
+
+// PID returns the id of the broker's process.
+func (b *Broker) PID() int { return b.server.PID() }
+
+// Client returns a new franz-go client, which is closed when the test ends.
+func (b *Broker) Client(opts ...kgo.Opt) *kgo.Client {
+	b.t.Helper()
+	client, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(b.Addr)}, opts...)...)
+	Must(b.t, err)
+	b.t.Cleanup(client.Close)
+	return client
+}
+
+// Kadm returns a new admin client, which has no metadata cached.
+func (b *Broker) Kadm() *kadm.Client {
+	b.t.Helper()
+	return kadm.NewClient(b.Client())
+}
+
+// CreateTopic creates a topic. Each setting is NAME=VALUE.
+func (b *Broker) CreateTopic(name string, partitions int32, settings ...string) {
+	b.t.Helper()
+	configs := map[string]*string{}
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		configs[key] = &value
+	}
+	if response, err := b.Kadm().CreateTopic(Context(b.t), partitions, -1, configs, name); err != nil {
+		b.t.Fatalf("creating topic %s: %v: %s", name, err, response.ErrMessage)
+	}
+}

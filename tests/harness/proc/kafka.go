@@ -1,0 +1,149 @@
+package proc
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// KafkaVersion is the release of Apache Kafka that Weir is compared with.
+const KafkaVersion = "4.4.0"
+
+//go:embed kafka-pom.xml
+var kafkaPOM []byte
+
+// serverFlags are the JVM flags that kafka-server-start.sh uses by default.
+var serverFlags = []string{
+	"-Xmx1G", "-Xms1G", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20",
+	"-XX:InitiatingHeapOccupancyPercent=35", "-XX:+ExplicitGCInvokesConcurrent",
+	"-XX:MaxInlineLevel=15", "-Djava.awt.headless=true",
+}
+
+// toolFlags make a short-lived JVM start sooner.
+var toolFlags = []string{"-Xmx512M", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
+
+// Need returns an error that names each of the programs that is not on PATH.
+func Need(programs ...string) error {
+	missing := slices.DeleteFunc(slices.Clone(programs), func(program string) bool {
+		_, err := exec.LookPath(program)
+		return err == nil
+	})
+	if len(missing) > 0 {
+		return fmt.Errorf("not on PATH: %s; docs/testing.md says what to install", strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// Kafka is a copy of Apache Kafka's jars.
+type Kafka struct {
+	Classpath string
+}
+
+// FetchKafka returns the copy in the checkout's .cache folder, which Maven
+// fills the first time.
+func FetchKafka(ctx context.Context) (Kafka, error) {
+	root, err := Root(ctx)
+	if err != nil {
+		return Kafka{}, err
+	}
+	jars := filepath.Join(root, ".cache", "kafka-"+KafkaVersion)
+	kafka := Kafka{Classpath: filepath.Join(jars, "*")}
+	if exists(jars) {
+		return kafka, Need("java")
+	}
+	if err := Need("java", "mvn"); err != nil {
+		return Kafka{}, err
+	}
+	if err := downloadJars(ctx, jars); err != nil {
+		return Kafka{}, fmt.Errorf("fetching Apache Kafka: %w", err)
+	}
+	return kafka, nil
+}
+
+// downloadJars makes the folder appear whole or not at all.
+func downloadJars(ctx context.Context, jars string) error {
+	if err := os.MkdirAll(filepath.Dir(jars), 0o750); err != nil {
+		return err
+	}
+	staging, err := os.MkdirTemp(filepath.Dir(jars), "download-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	pom, downloaded := filepath.Join(staging, "pom.xml"), filepath.Join(staging, "jars")
+	if err := os.WriteFile(pom, kafkaPOM, 0o600); err != nil {
+		return err
+	}
+	maven := Command(ctx, "mvn", "--batch-mode", "--quiet", "--file", pom, "dependency:copy-dependencies",
+		"-Dkafka.version="+KafkaVersion, "-DoutputDirectory="+downloaded)
+	if output, err := maven.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, output)
+	}
+	// Another process may have got there first.
+	if err := os.Rename(downloaded, jars); err != nil && !exists(jars) {
+		return err
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Tool returns the command that runs a class, such as org.apache.kafka.tools.TopicCommand.
+func (k Kafka) Tool(ctx context.Context, class string, args ...string) *exec.Cmd {
+	return Command(ctx, "java", slices.Concat(toolFlags, []string{"-cp", k.Classpath, class}, args)...)
+}
+
+// Start runs one broker on free ports, with its data and log in the empty
+// folder dir, and returns once it serves. Each property is NAME=VALUE.
+func (k Kafka) Start(ctx context.Context, dir string, properties ...string) (server *Server, err error) {
+	file := filepath.Join(dir, "server.properties")
+	s := &Server{
+		name:    "Apache Kafka",
+		DataDir: filepath.Join(dir, "data"),
+		logPath: filepath.Join(dir, "kafka.log"),
+		command: slices.Concat([]string{"java"}, serverFlags, []string{"-cp", k.Classpath, "kafka.Kafka", file}),
+	}
+	defer s.closeOn(&err)
+	if s.Addr, err = s.claimPort(); err != nil {
+		return nil, err
+	}
+	controller, err := s.claimPort()
+	if err != nil {
+		return nil, err
+	}
+	lines := append(singleBroker(s, controller), properties...)
+	if err := os.WriteFile(file, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
+		return nil, err
+	}
+	format := k.Tool(ctx, "kafka.tools.StorageTool", "format", "--config", file, "--cluster-id", "weir-tests-apache-kafk")
+	if output, err := format.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("formatting Apache Kafka's storage: %w\n%s", err, output)
+	}
+	if err := s.Start(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// singleBroker is the least that Kafka must be told to run alone.
+func singleBroker(s *Server, controller string) []string {
+	return []string{
+		"node.id=1",
+		"process.roles=broker,controller",
+		"log.dirs=" + s.DataDir,
+		"listeners=PLAINTEXT://" + s.Addr + ",CONTROLLER://" + controller,
+		"controller.listener.names=CONTROLLER",
+		"controller.quorum.voters=1@" + controller,
+		"offsets.topic.replication.factor=1",
+		"transaction.state.log.min.isr=1",
+		"transaction.state.log.replication.factor=1",
+	}
+}

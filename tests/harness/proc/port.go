@@ -1,0 +1,41 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+)
+
+// These lie below the range that the kernel gives to outgoing connections, so
+// no client takes a broker's port while the broker is down.
+const firstPort, portCount = 20000, 12000
+
+// A port is a TCP port on loopback, claimed by holding the UDP port of the same
+// number. Other test processes see the claim, and it ends with this process.
+type port struct {
+	addr  string
+	claim net.PacketConn
+}
+
+func (p *port) release() { _ = p.claim.Close() }
+
+// claimPort returns an address that stays the server's until it is closed.
+func (s *Server) claimPort() (string, error) {
+	for range 100 {
+		addr := fmt.Sprintf("127.0.0.1:%d", firstPort+rand.IntN(portCount))
+		claim, err := net.ListenPacket("udp", addr)
+		if err != nil {
+			continue
+		}
+		p := &port{addr: addr, claim: claim}
+		listener, err := net.Listen("tcp", addr)
+		if err != nil {
+			p.release()
+			continue
+		}
+		s.ports = append(s.ports, p)
+		return addr, listener.Close()
+	}
+	return "", errors.New("found no free port on 127.0.0.1")
+}
