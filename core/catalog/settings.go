@@ -1,0 +1,177 @@
+package catalog
+
+import (
+	"math"
+	"time"
+
+	"weir/core/policy"
+)
+
+// Config is a topic's settings, resolved.
+type Config struct {
+	SegmentBytes, SegmentMillis int64
+	// RetentionMillis and RetentionBytes are -1 for no limit.
+	RetentionMillis, RetentionBytes int64
+	MaxMessageBytes                 int
+	LogAppendTime                   bool
+	// TimestampBeforeMaxMillis and TimestampAfterMaxMillis may be as large as math.MaxInt64.
+	TimestampBeforeMaxMillis, TimestampAfterMaxMillis int64
+	// Partitioner is "" if unset, NoPartitioner, NAME or NAME@HASH.
+	Partitioner string
+	// FlushPolicy and RetentionPolicy are NAME or NAME@HASH.
+	FlushPolicy, RetentionPolicy                  string
+	PartitionParams, FlushParams, RetentionParams policy.Params
+}
+
+// NoPartitioner is the partitioner of a topic that grows as on Kafka.
+const NoPartitioner = "none"
+
+// topicSettings defines every topic setting, in the manual's order.
+var topicSettings = table[Config]{
+	{
+		name: "partitioner", form: pluginName,
+		field: func(c *Config) any { return &c.Partitioner },
+		doc: "The plugin that places each key, so that keys stay in order when the topic grows: `sticky`, a loaded " +
+			"plugin, or `none` to grow as Kafka does. While it is unset, a topic that holds keyed records cannot grow.",
+	}, {
+		name: "partition.param.", paramsOf: "partitioner", form: paramText,
+		field: func(c *Config) any { return &c.PartitionParams },
+		doc:   "A parameter of the partitioner.",
+	}, {
+		name: "flush.policy", form: pluginName, builtIn: "durable",
+		field: func(c *Config) any { return &c.FlushPolicy },
+		doc: "When records are synced: `durable` acknowledges after the sync, and `os` acknowledges at once and " +
+			"leaves the sync to the kernel, as Kafka does.",
+	}, {
+		name: "flush.param.", paramsOf: "flush.policy", form: paramText,
+		field: func(c *Config) any { return &c.FlushParams },
+		doc:   "A parameter of the flush policy.",
+	}, {
+		name: "retention.policy", form: pluginName, builtIn: "kafka",
+		field: func(c *Config) any { return &c.RetentionPolicy },
+		doc:   "When records are deleted: `kafka` follows `retention.ms` and `retention.bytes`.",
+	}, {
+		name: "retention.param.", paramsOf: "retention.policy", form: paramText,
+		field: func(c *Config) any { return &c.RetentionParams },
+		doc:   "A parameter of the retention policy.",
+	}, {
+		name: "retention.ms", synonym: "log.retention.ms", form: duration(-1, math.MaxInt64), builtIn: "604800000",
+		field: func(c *Config) any { return &c.RetentionMillis },
+		doc:   "A segment is deleted once its newest record is this old. -1 sets no limit.",
+	}, {
+		name: "retention.bytes", synonym: "log.retention.bytes", form: size(-1, math.MaxInt64), builtIn: "-1",
+		field: func(c *Config) any { return &c.RetentionBytes },
+		doc:   "A partition's oldest segment is deleted if the rest hold at least this much. -1 sets no limit.",
+	}, {
+		name: "segment.bytes", synonym: "log.segment.bytes", form: size(1<<10, math.MaxInt32), builtIn: "1073741824",
+		field: func(c *Config) any { return &c.SegmentBytes },
+		doc:   "The size at which a partition starts a new segment file.",
+	}, {
+		name: "segment.ms", synonym: "log.roll.ms", form: duration(1, math.MaxInt64), builtIn: "604800000",
+		field: func(c *Config) any { return &c.SegmentMillis },
+		doc:   "The age at which a partition starts a new segment file.",
+	}, {
+		name: "max.message.bytes", synonym: "message.max.bytes", form: size(0, math.MaxInt32), builtIn: "1048588",
+		field: func(c *Config) any { return &c.MaxMessageBytes },
+		doc:   "The largest record batch that a producer may send, measured after compression.",
+	}, {
+		name: "message.timestamp.type", synonym: "log.message.timestamp.type",
+		form: either(TypeString, "CreateTime", "LogAppendTime"), builtIn: "CreateTime",
+		field: func(c *Config) any { return &c.LogAppendTime },
+		doc:   "Whether a record keeps the producer's timestamp or takes the broker's.",
+	}, {
+		name: "message.timestamp.before.max.ms", synonym: "log.message.timestamp.before.max.ms",
+		form: duration(0, math.MaxInt64), builtIn: "9223372036854775807",
+		field: func(c *Config) any { return &c.TimestampBeforeMaxMillis },
+		doc:   "Under `CreateTime`, how far a record's timestamp may lie behind the broker's clock.",
+	}, {
+		name: "message.timestamp.after.max.ms", synonym: "log.message.timestamp.after.max.ms",
+		form: duration(0, math.MaxInt64), builtIn: "3600000",
+		field: func(c *Config) any { return &c.TimestampAfterMaxMillis },
+		doc:   "Under `CreateTime`, how far a record's timestamp may lie ahead of the broker's clock.",
+	},
+	fixed[Config]("cleanup.policy", "log.cleanup.policy", TypeList, "delete", "Weir does not compact topics"),
+	fixed[Config]("compression.type", "", TypeString, "producer", "Weir keeps the codec that the producer chose"),
+	fixed[Config]("min.insync.replicas", "", TypeInt, "1", oneReplica),
+	fixed[Config]("unclean.leader.election.enable", "", TypeBoolean, "false", oneReplica),
+	fixed[Config]("preallocate", "log.preallocate", TypeBoolean, "false", "Segment files grow as they are written"),
+	fixed[Config]("segment.jitter.ms", "log.roll.jitter.ms", TypeLong, "0", "Segments roll without a random delay"),
+	fixed[Config]("remote.storage.enable", "", TypeBoolean, "false", noRemoteStorage),
+}
+
+// Limits are the broker-wide settings. They are fixed while the broker runs.
+type Limits struct {
+	AutoCreateTopics  bool
+	DefaultPartitions int32
+	MaxPartitions     int
+	// OpenFiles is 0 until whoever starts the broker has derived it from the process's limit.
+	OpenFiles                              int
+	RetentionCheckEvery, GroupInitialDelay time.Duration
+	MaxRequestBytes                        int
+
+	// given has a bit for each row of brokerSettings that Set has changed.
+	given uint64
+}
+
+// brokerSettings defines every broker-wide setting, in the manual's order.
+var brokerSettings = table[Limits]{
+	{
+		name: "auto.create.topics.enable", form: either(TypeBoolean, "false", "true"), builtIn: "true",
+		field: func(l *Limits) any { return &l.AutoCreateTopics },
+		doc:   "Whether a client that asks for a missing topic may create it.",
+	}, {
+		name: "num.partitions", form: count(1, math.MaxInt32), builtIn: "1",
+		field: func(l *Limits) any { return &l.DefaultPartitions },
+		doc:   "The partition count of a topic that is created without one.",
+	}, {
+		name: "max.partitions", form: count(1, math.MaxInt32), builtIn: "1000000",
+		field: func(l *Limits) any { return &l.MaxPartitions },
+		doc:   "The most partitions that all topics may have together.",
+	}, {
+		name: "max.open.files", form: count(0, math.MaxInt32), builtIn: "0",
+		field: func(l *Limits) any { return &l.OpenFiles },
+		doc:   "How many idle data files stay open. 0 takes a quarter of `ulimit -n`, from 16 to 65536.",
+	}, {
+		name: "log.retention.check.interval.ms", form: duration(1, 365*dayMillis), builtIn: "30000",
+		field: func(l *Limits) any { return &l.RetentionCheckEvery },
+		doc:   "How often retention policies are asked what to delete.",
+	}, {
+		name: "group.initial.rebalance.delay.ms", form: duration(0, dayMillis), builtIn: "250",
+		field: func(l *Limits) any { return &l.GroupInitialDelay },
+		doc:   "How long an empty group waits for more members before its first assignment.",
+	}, {
+		name: "socket.request.max.bytes", form: size(1<<10, math.MaxInt32), builtIn: "104857600",
+		field: func(l *Limits) any { return &l.MaxRequestBytes },
+		doc:   "The largest request. A larger one closes its connection.",
+	},
+	fixed[Limits]("default.replication.factor", "", TypeInt, "1", oneReplica),
+}
+
+const (
+	oneReplica      = "Each partition has one replica"
+	noRemoteStorage = "Weir has no tiered storage"
+)
+
+// refusals are the Kafka settings that would do nothing here.
+var refusals = []struct {
+	reason string
+	names  []string
+}{
+	{"Weir does not compact topics", []string{
+		"delete.retention.ms", "max.compaction.lag.ms", "min.cleanable.dirty.ratio", "min.compaction.lag.ms"}},
+	{"The setting flush.policy decides when records are synced", []string{
+		"flush.messages", "flush.ms", "log.flush.interval.messages", "log.flush.interval.ms"}},
+	{"Weir keeps the codec that the producer chose, and has no levels to set", []string{
+		"compression.gzip.level", "compression.lz4.level", "compression.zstd.level"}},
+	{"Weir sizes its indexes itself", []string{"index.interval.bytes", "segment.index.bytes"}},
+	{"Weir decides when a deleted segment's file is removed", []string{"file.delete.delay.ms"}},
+	{oneReplica, []string{"follower.replication.throttled.replicas", "leader.replication.throttled.replicas"}},
+	{noRemoteStorage, []string{
+		"local.retention.bytes", "local.retention.ms", "remote.log.copy.disable", "remote.log.delete.on.disable"}},
+	{"Weir has one record format, that of Kafka 0.11 and later", []string{
+		"message.downconversion.enable", "message.format.version"}},
+	{"Use message.timestamp.before.max.ms and message.timestamp.after.max.ms", []string{
+		"message.timestamp.difference.max.ms"}},
+	{"Use retention.ms, which also takes a value such as 7d", []string{"log.retention.hours", "log.retention.minutes"}},
+	{"Use segment.ms, which also takes a value such as 7d", []string{"log.roll.hours"}},
+}
