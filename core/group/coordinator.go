@@ -1,0 +1,158 @@
+// Package group coordinates consumer groups and keeps their committed offsets.
+//
+// The coordinator does no I/O and starts no goroutine. A call that must wait for other members returns a channel, and
+// one whose answer must be durable returns a journal.Commit, for the caller to wait on before it tells the client.
+//
+// Offsets and each group's last settled generation change only by applying entries. A rebalance under way lives in
+// memory alone, so a restart takes its group back to the generation before it.
+package group
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/clock"
+	"weir/core/fault"
+	"weir/core/journal"
+)
+
+var (
+	errClosed    = fault.New(kerr.NotCoordinator, "the broker is shutting down")
+	errNoGroupID = fault.New(kerr.InvalidGroupID, "the group id is empty")
+)
+
+// Options are what a Coordinator needs from the broker.
+type Options struct {
+	Clock   clock.Clock
+	Journal journal.Writer
+	Logger  *slog.Logger
+	// InitialDelay is how long an empty group waits for more members before its first generation.
+	InitialDelay time.Duration
+	// Changed, if set, is told the sorted topics whose offsets or members have changed. No lock is held.
+	Changed func(topics []string)
+}
+
+// Coordinator holds every group. It is a journal.Part, and is safe for concurrent use.
+type Coordinator struct {
+	options Options
+	drops   atomic.Uint64 // topics dropped so far: see lockScreened
+
+	sync.Mutex
+	groups    map[string]*group
+	readings  map[string]map[string]*reading // by topic, then group id
+	lastWrite journal.Commit
+	changed   []string // topics to report once the lock is released
+	issuedIDs uint64
+	started   bool
+	closed    bool
+}
+
+// group is what does not depend on how members agree on their assignments.
+type group struct {
+	id       string
+	readings map[string]*reading // by topic
+	classic  *classic
+}
+
+// nothingWritten is the Commit of a call that has nothing to wait for.
+type nothingWritten struct{}
+
+func (nothingWritten) Wait() error { return nil }
+
+// New returns a coordinator with no groups. Recover it, then call Start.
+func New(options Options) *Coordinator {
+	return &Coordinator{
+		options:   options,
+		groups:    map[string]*group{},
+		readings:  map[string]map[string]*reading{},
+		lastWrite: nothingWritten{},
+	}
+}
+
+// Start gives each recovered member a whole session in which to show that it is still there.
+func (c *Coordinator) Start() {
+	c.Lock()
+	defer c.Unlock()
+	c.started = true
+	for _, id := range slices.Sorted(maps.Keys(c.groups)) {
+		g := c.groups[id].classic
+		for _, m := range g.sortedMembers() {
+			g.renewSession(m)
+		}
+	}
+}
+
+// Close stops every timer and fails the joins and syncs that are waiting. Later changes are refused.
+func (c *Coordinator) Close() {
+	c.Lock()
+	defer c.Unlock()
+	c.closed = true
+	for _, g := range c.groups {
+		g.classic.halt()
+	}
+}
+
+// unlockAndReport releases the lock, then passes on what changed under it.
+func (c *Coordinator) unlockAndReport() {
+	changed := c.changed
+	c.unlockQuietly()
+	if len(changed) > 0 {
+		slices.Sort(changed)
+		c.options.Changed(slices.Compact(changed))
+	}
+}
+
+// unlockQuietly releases the lock for a caller that must not be called back.
+func (c *Coordinator) unlockQuietly() {
+	c.changed = nil
+	c.Unlock()
+}
+
+func (c *Coordinator) noteChange(topic string) {
+	if c.started && c.options.Changed != nil {
+		c.changed = append(c.changed, topic)
+	}
+}
+
+func (c *Coordinator) ensureGroup(id string) *group {
+	g := c.groups[id]
+	if g == nil {
+		g = &group{id: id, readings: map[string]*reading{}}
+		g.classic = newClassic(c, g)
+		c.groups[id] = g
+	}
+	return g
+}
+
+// admit makes the checks that every request about membership begins with.
+func (c *Coordinator) admit(groupID string) error {
+	switch {
+	case c.closed:
+		return errClosed
+	case groupID == "":
+		return errNoGroupID
+	}
+	return nil
+}
+
+func errNoGroup(kind *kerr.Error, id string) error {
+	return fault.New(kind, "there is no group %q", id)
+}
+
+// maxNameBytes is the longest string that the older versions of Kafka's replies can carry.
+const maxNameBytes = 1<<15 - 1
+
+func checkNames(names ...string) error {
+	for _, name := range names {
+		if len(name) > maxNameBytes {
+			return fault.New(kerr.InvalidRequest, "a name of %d bytes is over the limit of %d", len(name), maxNameBytes)
+		}
+	}
+	return nil
+}

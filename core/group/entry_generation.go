@@ -1,0 +1,83 @@
+package group
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+)
+
+// settle makes the current generation durable with the given assignments, which leaves the group Stable or Empty.
+func (g *classic) settle(assignment func(*member) []byte) {
+	entry := appendBytes([]byte{kindGeneration}, g.id)
+	entry = kbin.AppendVarint(entry, g.generation)
+	entry = kbin.AppendVarlong(entry, g.coordinator.options.Clock.Now().UnixMilli())
+	entry = appendTexts(entry, g.protocolType, g.protocol, g.leader)
+	entry = appendCount(entry, len(g.members))
+	for _, m := range g.sortedMembers() {
+		entry = appendTexts(entry, m.MemberID, m.InstanceID, m.ClientID, m.Host)
+		entry = kbin.AppendVarlong(entry, m.SessionTimeout.Milliseconds())
+		entry = kbin.AppendVarlong(entry, m.RebalanceTimeout.Milliseconds())
+		entry = appendCount(entry, len(m.Protocols))
+		for _, protocol := range m.Protocols {
+			entry = appendBytes(appendBytes(entry, protocol.Name), protocol.Metadata)
+		}
+		entry = appendBytes(entry, assignment(m))
+	}
+	g.coordinator.write(entry)
+}
+
+func appendTexts(dst []byte, texts ...string) []byte {
+	for _, text := range texts {
+		dst = appendBytes(dst, text)
+	}
+	return dst
+}
+
+// applyGeneration gives a classic group the members and assignments of a settled generation.
+//
+//	kindGeneration | "group" | generation | Unix ms | "protocol type" | "protocol" | "leader" | [member]
+//	member: "id" | "instance id" | "client id" | "host" | session timeout ms | rebalance timeout ms |
+//	        ["protocol" | "metadata"] | "assignment"
+func (c *Coordinator) applyGeneration(d *decoder, entry []byte) error {
+	groupID, generation, _ := d.text(), d.Varint(), d.Varlong()
+	protocolType, protocol, leader := d.text(), d.text(), d.text()
+	members := decodeList(d, func() *member { return decodeMember(d) })
+	if err := d.finish(); err != nil {
+		return err
+	}
+	g := c.ensureGroup(groupID).classic
+	g.settled = bytes.Clone(entry)
+	g.generation, g.protocolType, g.protocol, g.leader = generation, protocolType, protocol, leader
+	g.state = Stable
+	if len(members) == 0 {
+		g.state = Empty
+	}
+	for i, stored := range members {
+		if m := g.members[stored.MemberID]; m != nil { // it keeps its session, and any request that is waiting
+			m.assignment, members[i] = stored.assignment, m
+			g.unenrol(m)
+			m.Profile = stored.Profile
+		}
+	}
+	for _, gone := range g.members {
+		g.unenrol(gone)
+	}
+	for _, m := range members {
+		g.enrol(m)
+	}
+	return nil
+}
+
+func decodeMember(d *decoder) *member {
+	m := &member{}
+	m.MemberID, m.InstanceID, m.ClientID, m.Host = d.text(), d.text(), d.text(), d.text()
+	m.SessionTimeout = time.Duration(d.Varlong()) * time.Millisecond
+	m.RebalanceTimeout = time.Duration(d.Varlong()) * time.Millisecond
+	m.Protocols = decodeList(d, func() Protocol { return Protocol{Name: d.text(), Metadata: d.bytes()} })
+	if len(m.Protocols) == 0 {
+		d.fail()
+	}
+	m.assignment = d.bytes()
+	return m
+}

@@ -1,0 +1,133 @@
+package group
+
+import (
+	"maps"
+	"slices"
+
+	"weir/core/journal"
+)
+
+// reading is all that ties one group to one topic. It is reached from either side, and exists while it holds anything.
+type reading struct {
+	group     *group
+	topic     string
+	offsets   map[int32]storedOffset
+	consumers map[string]*consumer // by member id
+}
+
+func (c *Coordinator) ensureReading(g *group, topic string) *reading {
+	r := g.readings[topic]
+	if r == nil {
+		r = &reading{group: g, topic: topic, offsets: map[int32]storedOffset{}, consumers: map[string]*consumer{}}
+		g.readings[topic] = r
+		if c.readings[topic] == nil {
+			c.readings[topic] = map[string]*reading{}
+		}
+		c.readings[topic][g.id] = r
+	}
+	return r
+}
+
+// editReading is the one way to change a reading.
+func (c *Coordinator) editReading(g *group, topic string, edit func(*reading)) {
+	r := c.ensureReading(g, topic)
+	edit(r)
+	c.noteChange(topic)
+	if len(r.offsets) > 0 || len(r.consumers) > 0 {
+		return
+	}
+	delete(g.readings, topic)
+	delete(c.readings[topic], g.id)
+	if len(c.readings[topic]) == 0 {
+		delete(c.readings, topic)
+	}
+}
+
+func (c *Coordinator) addConsumer(g *group, who *consumer) {
+	who.eachTopic(func(topic string) {
+		c.editReading(g, topic, func(r *reading) { r.consumers[who.memberID] = who })
+	})
+}
+
+func (c *Coordinator) removeConsumer(g *group, who *consumer) {
+	who.eachTopic(func(topic string) {
+		c.editReading(g, topic, func(r *reading) { delete(r.consumers, who.memberID) })
+	})
+}
+
+func (r *reading) hasSubscriber() bool {
+	for _, who := range r.consumers {
+		if who.subscribes(r.topic) {
+			return true
+		}
+	}
+	return false
+}
+
+// leavesOut reports whether the group subscribes to the topic, yet no member owns one of its first partitions.
+func (r *reading) leavesOut(partitions int32) bool {
+	owned := map[int32]bool{}
+	for _, who := range r.consumers {
+		if who.opaque {
+			return false
+		}
+		for _, partition := range who.owned[r.topic] {
+			if partition >= 0 && partition < partitions {
+				owned[partition] = true
+			}
+		}
+	}
+	return len(owned) < int(partitions) && r.hasSubscriber()
+}
+
+func (c *Coordinator) readers(topic string) []string {
+	return slices.Sorted(maps.Keys(c.readings[topic]))
+}
+
+// Readers returns, sorted, the groups with a commit on topic, or a member that subscribes to it or owns a part of it.
+func (c *Coordinator) Readers(topic string) []string {
+	c.Lock()
+	defer c.Unlock()
+	return c.readers(topic)
+}
+
+// DropTopic forgets every offset on topic. Call it once the topic has ceased to exist. It calls nothing back.
+func (c *Coordinator) DropTopic(topic string) journal.Commit {
+	c.Lock()
+	defer c.unlockQuietly()
+	c.drops.Add(1)
+	if c.readings[topic] != nil {
+		c.write(encodeDropTopic(topic))
+	}
+	return c.lastWrite
+}
+
+// StartAtBeginning commits offset 0 on partitions [from, to) for each of the topic's Readers. It leaves alone an
+// offset that is already there, so it is safe to repeat. It calls nothing back.
+func (c *Coordinator) StartAtBeginning(topic string, from, to int32) journal.Commit {
+	c.Lock()
+	defer c.unlockQuietly()
+	if readers := c.readers(topic); len(readers) > 0 && from < to {
+		c.write(encodeBeginning(topic, from, to, c.options.Clock.Now().UnixMilli(), readers))
+	}
+	return c.lastWrite
+}
+
+// RebalanceIfUnassigned rebalances each stable group that subscribes to topic and leaves out one of its partitions.
+// It reports whether any group, stable or not, is short of one. An assignor may leave a partition out on purpose, so
+// the caller must give up in the end. It calls nothing back.
+func (c *Coordinator) RebalanceIfUnassigned(topic string, partitions int32) (waiting bool) {
+	c.Lock()
+	defer c.unlockQuietly()
+	for _, id := range c.readers(topic) {
+		r := c.readings[topic][id]
+		if !r.leavesOut(partitions) {
+			continue
+		}
+		waiting = true
+		if g := r.group.classic; g.state == Stable && !c.closed {
+			g.rebalance("a partition has no owner")
+		}
+	}
+	return waiting
+}
