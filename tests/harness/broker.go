@@ -2,11 +2,7 @@ package harness
 
 import (
 	"os"
-	"strings"
 	"testing"
-
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"weir/tests/harness/proc"
 )
@@ -16,11 +12,10 @@ const logTailBytes = 32 << 10
 
 // Broker is a running `weir serve`. Its methods fail the test that started it.
 type Broker struct {
-	Addr    string // the Kafka listener
+	Endpoint
 	Admin   string // the HTTP listener
 	DataDir string
 
-	t       testing.TB
 	server  *proc.Server
 	stopped bool // by the test; any other exit is a failure
 }
@@ -51,7 +46,7 @@ func StartWith(t testing.TB, options Options) *Broker {
 		OpenFiles: options.OpenFiles,
 	}.Start(t.Context())
 	Must(t, err)
-	b := &Broker{Addr: server.Addr, Admin: server.Admin, DataDir: server.DataDir, t: t, server: server}
+	b := &Broker{Endpoint: At(t, server.Addr), Admin: server.Admin, DataDir: server.DataDir, server: server}
 	t.Cleanup(b.finish)
 	return b
 }
@@ -122,31 +117,3 @@ func (b *Broker) Log() string { return b.server.Log() }
 
 // PID returns the id of the broker's process.
 func (b *Broker) PID() int { return b.server.PID() }
-
-// Client returns a new franz-go client, which is closed when the test ends.
-func (b *Broker) Client(opts ...kgo.Opt) *kgo.Client {
-	b.t.Helper()
-	client, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(b.Addr)}, opts...)...)
-	Must(b.t, err)
-	b.t.Cleanup(client.Close)
-	return client
-}
-
-// Kadm returns a new admin client, which has no metadata cached.
-func (b *Broker) Kadm() *kadm.Client {
-	b.t.Helper()
-	return kadm.NewClient(b.Client())
-}
-
-// CreateTopic creates a topic. Each setting is NAME=VALUE.
-func (b *Broker) CreateTopic(name string, partitions int32, settings ...string) {
-	b.t.Helper()
-	configs := map[string]*string{}
-	for _, setting := range settings {
-		key, value, _ := strings.Cut(setting, "=")
-		configs[key] = &value
-	}
-	if response, err := b.Kadm().CreateTopic(Context(b.t), partitions, -1, configs, name); err != nil {
-		b.t.Fatalf("creating topic %s: %v: %s", name, err, response.ErrMessage)
-	}
-}
