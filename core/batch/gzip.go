@@ -1,0 +1,76 @@
+package batch
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+type gzipEncoder struct {
+	writer *gzip.Writer
+	output []byte
+}
+
+func (e *gzipEncoder) Write(data []byte) (int, error) {
+	e.output = append(e.output, data...)
+	return len(data), nil
+}
+
+type gzipDecoder struct {
+	reader gzip.Reader
+	input  bytes.Reader
+	probe  [1]byte
+}
+
+var (
+	gzipEncoders = sync.Pool{New: func() any { return &gzipEncoder{writer: gzip.NewWriter(nil)} }}
+	gzipDecoders = sync.Pool{New: func() any { return new(gzipDecoder) }}
+)
+
+func compressGzip(dst, src []byte) []byte {
+	encoder := gzipEncoders.Get().(*gzipEncoder)
+	defer gzipEncoders.Put(encoder)
+	encoder.output = dst
+	encoder.writer.Reset(encoder)
+	_, err := encoder.writer.Write(src)
+	must(errors.Join(err, encoder.writer.Close()))
+	dst, encoder.output = encoder.output, nil
+	return dst
+}
+
+func decompressGzip(dst, src []byte) ([]byte, error) {
+	decoder := gzipDecoders.Get().(*gzipDecoder)
+	defer gzipDecoders.Put(decoder)
+	decoder.input.Reset(src)
+	defer decoder.input.Reset(nil)
+	err := decoder.reader.Reset(&decoder.input)
+	if err != nil {
+		return dst, err
+	}
+	for err == nil {
+		dst, err = decoder.appendSome(dst)
+	}
+	if errors.Is(err, io.EOF) {
+		return dst, nil
+	}
+	return dst, err
+}
+
+// appendSome enlarges a full dst only once it has seen another byte, since the records may end exactly there.
+func (d *gzipDecoder) appendSome(dst []byte) ([]byte, error) {
+	if len(dst) < cap(dst) {
+		size, err := d.reader.Read(room(dst))
+		return dst[:len(dst)+size], err
+	}
+	if _, err := io.ReadFull(&d.reader, d.probe[:]); err != nil {
+		return dst, err
+	}
+	dst, err := enlarge(dst)
+	if err != nil {
+		return dst, err
+	}
+	return append(dst, d.probe[0]), nil
+}

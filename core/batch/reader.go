@@ -1,0 +1,87 @@
+package batch
+
+import (
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/fault"
+)
+
+// MaxDecompressedBytes limits the decompressed size of one batch, and of all that a Reader holds between Resets.
+const MaxDecompressedBytes = 256 << 20
+
+// maxIdleBytes is the most working space that a Reader or a Builder keeps for its next use.
+const maxIdleBytes = 8 << 20
+
+// Reader opens batches, and owns the space that they are decompressed into.
+// Its zero value is ready. It is not for concurrent use.
+type Reader struct {
+	space []byte // the records in use come first; its capacity is free
+}
+
+// Reset ends the life of every Record that the Reader has returned, so that their space can be used again.
+func (r *Reader) Reset() { r.space = recycle(r.space) }
+
+// Records appends the records of a stored batch to into. They are valid until Reset, and while b is unchanged.
+// The batch may have gaps in its offsets, or no records. Its checksum is left to Batch.Intact.
+func (r *Reader) Records(b Batch, into []Record) ([]Record, error) {
+	if len(b) < HeaderSize || b.Size() < HeaderSize || b.Size() > len(b) || b.Count() < 0 {
+		return into, fault.New(kerr.CorruptMessage, "these %d bytes do not hold a whole batch", len(b))
+	}
+	if b.Count() == 0 {
+		return into, nil
+	}
+	before := r.mark(&into)
+	if _, err := r.read(b[:b.Size()], &into); err != nil {
+		r.rewind(before, &into)
+		return into, err
+	}
+	return into, nil
+}
+
+// read decompresses and walks the records of b.
+func (r *Reader) read(b Batch, keep *[]Record) (survey, error) {
+	codec := b.Codec()
+	if codec == None {
+		return walk(b, b[HeaderSize:], keep)
+	}
+	if codec > Zstd {
+		return survey{}, fault.New(kerr.InvalidRecord, "the batch is compressed with %v", codec)
+	}
+	start := len(r.space)
+	var err error
+	r.space, err = codecs[codec].decompress(r.space, b[HeaderSize:])
+	if errors.Is(err, errTooLarge) {
+		return survey{}, fault.New(kerr.MessageTooLarge,
+			"the records decompress to more than the limit of %d MiB; send fewer at a time", MaxDecompressedBytes>>20)
+	}
+	if err != nil {
+		return survey{}, fault.New(kerr.InvalidRecord, "the batch's records are not valid %v: %w", codec, err)
+	}
+	return walk(b, r.space[start:], keep)
+}
+
+// mark is how much a Reader and its caller held at some moment.
+type mark struct{ bytes, records int }
+
+func (r *Reader) mark(keep *[]Record) mark {
+	if keep == nil {
+		return mark{bytes: len(r.space)}
+	}
+	return mark{bytes: len(r.space), records: len(*keep)}
+}
+
+func (r *Reader) rewind(to mark, keep *[]Record) {
+	r.space = r.space[:to.bytes]
+	if keep != nil {
+		*keep = (*keep)[:to.records]
+	}
+}
+
+func recycle(space []byte) []byte {
+	if cap(space) > maxIdleBytes {
+		return nil
+	}
+	return space[:0]
+}

@@ -1,0 +1,47 @@
+package batch
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// The encoder and the decoder each keep their own pool of state, for as many callers as there are processors.
+var (
+	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
+		// The batch's checksum makes a second one needless, and a small window keeps the encoder small.
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		must(err)
+		return encoder
+	})
+	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+		decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+		must(err)
+		return decoder
+	})
+)
+
+func compressZstd(dst, src []byte) []byte { return zstdEncoder().EncodeAll(src, dst) }
+
+func decompressZstd(dst, src []byte) ([]byte, error) {
+	var header zstd.Header
+	if err := header.Decode(src); err != nil {
+		return dst, err
+	}
+	if header.HasFCS && header.FrameContentSize > uint64(MaxDecompressedBytes-len(dst)) {
+		return dst, errTooLarge
+	}
+	for {
+		decoded, err := zstdDecoder().DecodeAll(src, room(dst)[:0])
+		if err == nil {
+			return append(dst, decoded...), nil // as a rule the bytes are in place already, and nothing moves
+		}
+		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+			return dst, err
+		}
+		if dst, err = enlarge(dst); err != nil {
+			return dst, err
+		}
+	}
+}

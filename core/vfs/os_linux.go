@@ -1,0 +1,19 @@
+package vfs
+
+import "golang.org/x/sys/unix"
+
+// maxVectorChunks is IOV_MAX.
+const maxVectorChunks = 1024
+
+func writeVector(fd int, chunks [][]byte, position int64) (int, error) {
+	return unix.Pwritev(fd, chunks, position)
+}
+
+func syncData(fd int) error       { return unix.Fdatasync(fd) }
+func syncDirectory(fd int) error  { return unix.Fsync(fd) }
+func syncFileSystem(fd int) error { return unix.Syncfs(fd) }
+
+// startWriteback does not wait, so it leaves any write error for the next sync to report.
+func startWriteback(fd int, position, length int64) {
+	_ = unix.SyncFileRange(fd, position, length, unix.SYNC_FILE_RANGE_WRITE)
+}
