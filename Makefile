@@ -1,0 +1,43 @@
+# docs/testing.md describes these targets.
+
+LINT_VERSION := v2.15.0
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+# The race detector needs cgo, and so a C compiler. `make test RACE=` turns it off.
+RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)" = 1 ] && echo -race)
+
+# -count=1: Go's test cache cannot see that the black-box tests depend on the binary they build.
+# -parallel: those tests mostly wait, so more of them fit than there are cores.
+GO_TEST := go test -count=1 -parallel 4
+
+.PHONY: run build test lint compat compat-full demo bench
+
+run: build
+	exec bin/weir serve --config broker.toml $(ARGS)
+
+build:
+	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
+
+test: lint
+	$(GO_TEST) $(RACE) -timeout 12m ./... $(ARGS)
+
+# The second run sees the files that only plugins compile.
+lint: $(LINT)
+	go vet -tags compat ./...
+	$(LINT) run ./...
+	GOOS=wasip1 GOARCH=wasm $(LINT) run ./sdk/... ./plugins/bundled/...
+
+$(LINT):
+	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+compat:
+	$(GO_TEST) -tags compat -timeout 8m ./tests/compat $(ARGS)
+
+compat-full:
+	$(GO_TEST) -tags compat -timeout 60m ./tests/compat $(ARGS) -full
+
+demo:
+	@go run ./tests/demo
+
+bench:
+	go run ./tests/bench $(ARGS)
