@@ -218,6 +218,7 @@ func (g *classic) replaceStatic(request JoinRequest, answer chan<- JoinResult) {
 		g.leader = request.MemberID
 	}
 	g.update(m, request.Profile)
+	m.fresh = false
 	g.renewSession(m)
 	if g.state != Stable || g.electProtocol() != g.protocol {
 		g.awaitJoin(m, answer)
