@@ -3,6 +3,7 @@ package saramago
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/IBM/sarama"
 
@@ -52,13 +53,20 @@ func (admin) Set(_ context.Context, topic driver.Topic, setting, value string) e
 
 func (admin) Get(_ context.Context, topic driver.Topic, setting string) (value string, err error) {
 	err = withAdmin(topic.Addr, func(client sarama.ClusterAdmin) error {
-		entries, err := client.DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: topic.Name})
-		for _, entry := range entries {
+		resources := []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic.Name}}
+		results, err := client.DescribeConfigs(resources, sarama.DescribeConfigsOptions{})
+		if err != nil {
+			return err
+		}
+		if len(results) != 1 || results[0].ErrorCode != sarama.ErrNoError {
+			return fmt.Errorf("describing %s gave %+v", topic.Name, results)
+		}
+		for _, entry := range results[0].Configs {
 			if entry.Name == setting {
 				value = entry.Value
 			}
 		}
-		return err
+		return nil
 	})
 	return value, err
 }
