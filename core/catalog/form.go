@@ -43,7 +43,7 @@ type unit struct {
 
 const dayMillis = 24 * 60 * 60 * 1000
 
-// Units run from the largest down. The manual prints a number in the first one that divides it.
+// The manual prints a default in the first unit that divides it.
 var (
 	sizeUnits = []unit{
 		{"TiB", 1 << 40}, {"GiB", 1 << 30}, {"MiB", 1 << 20}, {"KiB", 1 << 10}, {"B", 1},
@@ -71,7 +71,7 @@ func quantity(noun, advice string, units []unit, low, high int64) form {
 		f.summary = fmt.Sprintf("%s of %d or more", noun, low)
 	}
 	f.read = func(value string) (string, bool) {
-		n, ok := readQuantity(value, units)
+		n, ok := readQuantity(value, f.units)
 		return strconv.FormatInt(n, 10), ok && low <= n && n <= high
 	}
 	return f
@@ -85,6 +85,9 @@ func readQuantity(value string, units []unit) (int64, bool) {
 	}
 	suffix := strings.TrimLeft(value, "0123456789.")
 	digits := value[:len(value)-len(suffix)]
+	if strings.TrimSpace(suffix) == "M" {
+		return 0, false // it could mean minutes or months
+	}
 	for _, u := range units {
 		if len(digits) > maxDigits || !strings.EqualFold(strings.TrimSpace(suffix), u.name) {
 			continue

@@ -29,6 +29,16 @@ type FileTopic struct {
 	Settings   Values
 }
 
+// FileError says which part of a File the broker refused, so that its line can be named.
+type FileError struct {
+	// Topic is "" for the defaults, and Setting is "" if no one setting is at fault.
+	Topic, Setting string
+	Err            error
+}
+
+func (e *FileError) Error() string { return e.Err.Error() }
+func (e *FileError) Unwrap() error { return e.Err }
+
 // Source says where a value was set.
 type Source int8
 
@@ -78,8 +88,9 @@ func Canonical(name, value string) (string, error) {
 	return topicSettings[topicSettings.index(name)].canonical(name, value)
 }
 
-// CheckSettingName refuses, with INVALID_CONFIG, a name that is no topic setting.
-func CheckSettingName(name string) error {
+// CheckSettingName refuses, with INVALID_CONFIG, a name that is no topic setting. Others are further names that are
+// valid in the same place, and so may be the nearest.
+func CheckSettingName(name string, others ...string) error {
 	switch {
 	case topicSettings.index(name) >= 0:
 		return nil
@@ -88,7 +99,7 @@ func CheckSettingName(name string) error {
 	case brokerSettings.index(name) >= 0:
 		return invalidSetting("%s is not a topic setting: set it under [broker] in the configuration file, and restart", name)
 	}
-	return topicSettings.unknown(name)
+	return topicSettings.unknown(name, others...)
 }
 
 // Resolve checks every value, and the settings against each other, and returns those in effect. It refuses with
@@ -113,7 +124,7 @@ func Resolve(layers Layers) (*Config, error) {
 		}
 	}
 	if len(config.PartitionParams) > 0 && (config.Partitioner == "" || config.Partitioner == NoPartitioner) {
-		return nil, invalidSetting("partition.param.%s would do nothing without a partitioner: set one, or remove the parameter",
+		return nil, invalidSetting("partition.param.%s would do nothing without a partitioner: set one, or remove it",
 			slices.Min(slices.Collect(maps.Keys(config.PartitionParams))))
 	}
 	return config, nil

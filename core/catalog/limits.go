@@ -16,15 +16,23 @@ func DefaultLimits() Limits {
 	return limits
 }
 
+// CheckLimitName refuses, with INVALID_CONFIG, a name that is no broker-wide setting.
+func CheckLimitName(name string) error {
+	switch {
+	case brokerSettings.index(name) >= 0:
+		return nil
+	case topicSettings.index(TopicName(name)) >= 0:
+		return invalidSetting("%.80q is a topic setting: give it as %.80q under [defaults]", name, TopicName(name))
+	}
+	return brokerSettings.unknown(name)
+}
+
 // Set changes one broker-wide setting. It refuses with INVALID_CONFIG.
 func (l *Limits) Set(name, value string) error {
-	i := brokerSettings.index(name)
-	if i < 0 {
-		if topicSettings.index(TopicName(name)) >= 0 {
-			return invalidSetting("%.80q is a topic setting: give it as %.80q under [defaults]", name, TopicName(name))
-		}
-		return brokerSettings.unknown(name)
+	if err := CheckLimitName(name); err != nil {
+		return err
 	}
+	i := brokerSettings.index(name)
 	value, err := brokerSettings[i].canonical(name, value)
 	if err != nil {
 		return err

@@ -167,7 +167,10 @@ var refusals = []struct {
 	{"Weir decides when a deleted segment's file is removed", []string{"file.delete.delay.ms"}},
 	{oneReplica, []string{"follower.replication.throttled.replicas", "leader.replication.throttled.replicas"}},
 	{noRemoteStorage, []string{
-		"local.retention.bytes", "local.retention.ms", "remote.log.copy.disable", "remote.log.delete.on.disable"}},
+		"local.retention.bytes", "local.retention.ms", "remote.log.copy.disable", "remote.log.delete.on.disable",
+		"remote.copy.lag.bytes", "remote.copy.lag.ms"}},
+	{"Weir has one bound on decompression for all topics", []string{"max.decompressed.message.bytes"}},
+	{"Weir has no share groups", []string{"errors.deadletterqueue.group.enable"}},
 	{"Weir has one record format, that of Kafka 0.11 and later", []string{
 		"message.downconversion.enable", "message.format.version"}},
 	{"Use message.timestamp.before.max.ms and message.timestamp.after.max.ms", []string{

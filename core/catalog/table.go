@@ -101,14 +101,14 @@ func (s *setting[T]) store(into *T, name, value string) {
 	}
 }
 
-// unknown explains why the table has no row for name.
-func (t table[T]) unknown(name string) error {
+// unknown explains why the table has no row for name. Others are further names that it may have meant.
+func (t table[T]) unknown(name string, others ...string) error {
 	for _, refusal := range refusals {
 		if slices.Contains(refusal.names, name) {
 			return invalidSetting("Kafka's setting %s is not supported. %s", name, refusal.reason)
 		}
 	}
-	var names []string
+	names := slices.Clone(others)
 	for _, s := range t {
 		if s.paramsOf != "" {
 			names = append(names, s.name+cmp.Or(name[strings.LastIndex(name, ".")+1:], "NAME"))
