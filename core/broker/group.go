@@ -1,0 +1,110 @@
+package broker
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/fault"
+	"weir/core/group"
+	"weir/core/journal"
+)
+
+// JoinGroup waits for the group's next generation, or for ctx to end. The member's client id and host are the session's.
+func (b *Broker) JoinGroup(ctx context.Context, s *Session, request group.JoinRequest) group.JoinResult {
+	request.ClientID, request.Host = s.ClientID, s.Host
+	result, err := awaitGroup(ctx, b.groups.Join(request))
+	if err == nil {
+		err = awaitGroupCommit(result.Commit, nil)
+	}
+	if err != nil {
+		return group.JoinResult{Err: err, MemberID: request.MemberID, Generation: -1}
+	}
+	return result
+}
+
+// SyncGroup waits until the member's assignment is durable, or for ctx to end.
+func (b *Broker) SyncGroup(ctx context.Context, _ *Session, request group.SyncRequest) group.SyncResult {
+	result, err := awaitGroup(ctx, b.groups.Sync(request))
+	if err == nil {
+		err = awaitGroupCommit(result.Commit, nil)
+	}
+	if err != nil {
+		return group.SyncResult{Err: err}
+	}
+	return result
+}
+
+// Heartbeat renews a member's session.
+func (b *Broker) Heartbeat(_ *Session, caller group.Caller) error {
+	return b.groups.Heartbeat(caller)
+}
+
+// LeaveGroup removes members. Unless the whole request fails, it returns an error or nil for each.
+func (b *Broker) LeaveGroup(_ *Session, groupID string, leavers []group.Identity) ([]error, error) {
+	errs, commit, err := b.groups.Leave(groupID, leavers)
+	if err := awaitGroupCommit(commit, err); err != nil {
+		return nil, err
+	}
+	return errs, nil
+}
+
+// ListGroups returns every group, sorted by id.
+func (b *Broker) ListGroups(_ *Session) []group.Summary {
+	return b.groups.List()
+}
+
+// DescribeGroup returns a group and its members. A missing group is Dead, with GROUP_ID_NOT_FOUND.
+func (b *Broker) DescribeGroup(_ *Session, groupID string) (group.Description, error) {
+	return b.groups.Describe(groupID)
+}
+
+// DeleteGroups durably removes empty groups and their offsets, and returns an error or nil for each.
+func (b *Broker) DeleteGroups(_ *Session, groupIDs []string) []error {
+	errs := make([]error, len(groupIDs))
+	commits := make([]journal.Commit, len(groupIDs))
+	for i, id := range groupIDs {
+		commits[i], errs[i] = b.groups.Delete(id)
+	}
+	for i := range groupIDs { // only now, so that they share one sync
+		errs[i] = awaitGroupCommit(commits[i], errs[i])
+	}
+	return errs
+}
+
+// CommitOffsets durably stores offsets. An error that it returns is that of every partition without an Err of its own.
+func (b *Broker) CommitOffsets(_ *Session, request group.CommitRequest) error {
+	return awaitGroupCommit(b.groups.Commit(request, b.partitionExists))
+}
+
+// FetchOffsets returns a group's durable offsets on the given partitions, or all of them if topics is nil.
+func (b *Broker) FetchOffsets(_ *Session, groupID string, topics []group.TopicOffsets) ([]group.TopicOffsets, error) {
+	topics, commit := b.groups.Offsets(groupID, topics)
+	return topics, awaitGroupCommit(commit, nil)
+}
+
+// DeleteOffsets durably forgets a group's offsets on the given partitions, and sets Err on those where it may not.
+func (b *Broker) DeleteOffsets(_ *Session, groupID string, topics []group.TopicOffsets) error {
+	return awaitGroupCommit(b.groups.DeleteOffsets(groupID, topics, b.partitionExists))
+}
+
+func awaitGroup[Result any](ctx context.Context, answer <-chan Result) (result Result, err error) {
+	select {
+	case result = <-answer:
+	case <-ctx.Done():
+		err = fault.New(kerr.NotCoordinator, "stopped waiting for the group: %v", context.Cause(ctx))
+	}
+	return result, err
+}
+
+// awaitGroupCommit waits for the commit of a call that did not fail. A failed disk becomes NOT_COORDINATOR, because a
+// group's client retries that and gives up on a storage error.
+func awaitGroupCommit(commit journal.Commit, err error) error {
+	if err != nil {
+		return err
+	}
+	if err := commit.Wait(); err != nil {
+		return fault.New(kerr.NotCoordinator, "the group's state could not be stored: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/fault"
+	"weir/core/group"
+)
+
+func (c *conn) offsetCommit(_ context.Context, req *kmsg.OffsetCommitRequest) *kmsg.OffsetCommitResponse {
+	request := group.CommitRequest{
+		Caller:    groupCaller(req.Group, req.MemberID, req.InstanceID, req.Generation),
+		Retention: time.Duration(req.RetentionTimeMillis) * time.Millisecond,
+		Topics:    make([]group.TopicOffsets, len(req.Topics)),
+	}
+	for i, topic := range req.Topics {
+		partitions := make([]group.PartitionOffset, len(topic.Partitions))
+		for j, p := range topic.Partitions {
+			partitions[j].Partition = p.Partition
+			partitions[j].Position = group.Position{Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: emptyIfNull(p.Metadata)}
+		}
+		request.Topics[i] = group.TopicOffsets{Topic: topic.Topic, Partitions: partitions}
+	}
+	err := c.broker.CommitOffsets(c.session, request)
+	if req.Version < 9 && errors.Is(err, kerr.GroupIDNotFound) {
+		err = kerr.IllegalGeneration
+	}
+	resp := kmsg.NewPtrOffsetCommitResponse()
+	resp.Topics = make([]kmsg.OffsetCommitResponseTopic, len(request.Topics))
+	for i, topic := range request.Topics {
+		partitions := make([]kmsg.OffsetCommitResponseTopicPartition, len(topic.Partitions))
+		for j, p := range topic.Partitions {
+			partitions[j].Partition, partitions[j].ErrorCode = p.Partition, fault.Code(cmp.Or(p.Err, err))
+		}
+		resp.Topics[i].Topic, resp.Topics[i].Partitions = topic.Topic, partitions
+	}
+	return resp
+}

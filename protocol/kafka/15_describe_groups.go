@@ -1,0 +1,42 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/fault"
+)
+
+// allGroupOperations has a bit for each thing that can be done to a group.
+const allGroupOperations = 1<<kmsg.ACLOperationRead | 1<<kmsg.ACLOperationDelete | 1<<kmsg.ACLOperationDescribe |
+	1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs
+
+func (c *conn) describeGroups(_ context.Context, req *kmsg.DescribeGroupsRequest) *kmsg.DescribeGroupsResponse {
+	resp := kmsg.NewPtrDescribeGroupsResponse()
+	for _, id := range distinctGroups(req.Groups) {
+		description, err := c.broker.DescribeGroup(c.session, id)
+		if req.Version < 6 && errors.Is(err, kerr.GroupIDNotFound) {
+			err = nil // the state, Dead, says it
+		}
+		described := kmsg.NewDescribeGroupsResponseGroup()
+		described.Group, described.State = id, string(description.State)
+		described.ProtocolType, described.Protocol = description.ProtocolType, description.Protocol
+		if err != nil {
+			described.ErrorCode, described.ErrorMessage = fault.Code(err), errorText(err)
+		} else if req.IncludeAuthorizedOperations {
+			described.AuthorizedOperations = allGroupOperations
+		}
+		for _, member := range description.Members {
+			described.Members = append(described.Members, kmsg.DescribeGroupsResponseGroupMember{
+				MemberID: member.MemberID, InstanceID: nullIfEmpty(member.InstanceID),
+				ClientID: member.ClientID, ClientHost: "/" + member.Host, // as Java prints an address
+				ProtocolMetadata: member.Metadata, MemberAssignment: member.Assignment,
+			})
+		}
+		resp.Groups = append(resp.Groups, described)
+	}
+	return resp
+}
