@@ -24,7 +24,10 @@ type Summary struct {
 }
 
 // Check decides whether one partition's bytes of a Produce request may be stored. Its errors carry Kafka's codes,
-// and come in Kafka's order. Like Kafka, it corrects the header's max timestamp, in place.
+// and come in Kafka's order. Like Kafka, it corrects the header's max timestamp and timestamp type, in place.
+//
+// It also refuses, with INVALID_RECORD, what Kafka lets through or gives no code: bytes after the batch, offset deltas
+// out of step, wrong lengths within a record, and records that do not decompress.
 //
 // If keep is not nil, the records of a good batch are appended to it. They are valid until Reset.
 func (r *Reader) Check(records []byte, rules Rules, keep *[]Record) (Summary, error) {
@@ -34,6 +37,10 @@ func (r *Reader) Check(records []byte, rules Rules, keep *[]Record) (Summary, er
 	}
 	if err := checkHeader(b, rules); err != nil {
 		return Summary{}, err
+	}
+	if b.LogAppendTime() && !rules.LogAppendTime {
+		b[flagsAt] &^= logAppendTimeFlag
+		b.seal()
 	}
 	before := r.mark(keep)
 	found, err := r.read(b, keep)
@@ -98,9 +105,6 @@ func checkHeader(b Batch, rules Rules) error {
 
 func checkRecords(b Batch, found survey, rules Rules) error {
 	switch {
-	case rules.RequireKeys && found.keyed < int64(b.Count()):
-		return fault.New(kerr.InvalidRecord, "the topic needs a key on every record, and %d of the batch's %d have none",
-			int64(b.Count())-found.keyed, b.Count())
 	case b.LogAppendTime():
 		return fault.New(kerr.InvalidTimestamp, "a producer may not mark its timestamps as log append time")
 	case !rules.LogAppendTime && found.earliest < rules.MinTimestamp:
@@ -109,6 +113,9 @@ func checkRecords(b Batch, found survey, rules Rules) error {
 	case !rules.LogAppendTime && found.latest != noTimestamp && found.latest > rules.MaxTimestamp:
 		return fault.New(kerr.InvalidTimestamp, "timestamp %d is after %d, the latest that message.timestamp.after.max.ms allows",
 			found.latest, rules.MaxTimestamp)
+	case rules.RequireKeys && found.keyed < int64(b.Count()):
+		return fault.New(kerr.InvalidRecord, "the topic needs a key on every record, and %d of the batch's %d have none",
+			int64(b.Count())-found.keyed, b.Count())
 	case found.misnumbered:
 		return fault.New(kerr.InvalidRecord, "the offset deltas of the batch's records do not count up from 0")
 	}

@@ -7,6 +7,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
+// zstdMaxRatio follows from the densest block, which repeats a byte for 128 KiB and takes 4.
+const zstdMaxRatio = 32 << 10
+
 // The encoder and the decoder each keep their own pool of state, for as many callers as there are processors.
 var (
 	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
@@ -37,7 +40,7 @@ func decompressZstd(dst, src []byte) ([]byte, error) {
 		if err == nil {
 			return append(dst, decoded...), nil // as a rule the bytes are in place already, and nothing moves
 		}
-		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) || len(room(dst)) >= zstdMaxRatio*len(src) {
 			return dst, err
 		}
 		if dst, err = enlarge(dst); err != nil {
