@@ -39,7 +39,8 @@ func (b *Builder) Add(timestamp int64, body []byte) {
 	buffer = append(buffer, 0) // a record's attributes are unused
 	buffer = binary.AppendVarint(buffer, timestampDelta)
 	buffer = binary.AppendVarint(buffer, offsetDelta)
-	b.buffer = append(buffer, body...)
+	buffer = append(buffer, body...)
+	b.buffer = buffer
 	b.count++
 }
 
