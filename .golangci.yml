@@ -25,7 +25,6 @@ linters:
     - gocritic
     - godox
     - intrange
-    - makezero
     - misspell
     - nolintlint
     - revive
