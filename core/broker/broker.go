@@ -1,0 +1,212 @@
+// Package broker puts the core's parts in sequence. Each operation that a client can ask for is one method here.
+//
+// Locks are taken in this order: the pipeline's turns, topicSet.edits, a topic's mu, the group coordinator's, the
+// pipeline's mu, a log's. No lock but a turn is held while waiting for the disk.
+package broker
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"weir/core/catalog"
+	"weir/core/clock"
+	"weir/core/commit"
+	"weir/core/group"
+	"weir/core/journal"
+	"weir/core/log"
+	"weir/core/policy"
+	"weir/core/producer"
+	"weir/core/vfs"
+)
+
+// Options are what a broker is made from.
+type Options struct {
+	FS      vfs.FS
+	Clock   clock.Clock
+	Plugins policy.Host
+	Logger  *slog.Logger
+	Limits  catalog.Limits
+	Tuning  Tuning
+}
+
+// Tuning holds the sizes that only tests change, to meet rare events often. A zero field takes its default.
+type Tuning struct {
+	JournalFileBytes int64
+	// A checkpoint is due after CheckpointBytes of journal, or CheckpointEvery.
+	CheckpointBytes int64
+	CheckpointEvery time.Duration
+	// BufferBytes bounds the journaled batches that wait in memory for their segments.
+	BufferBytes int64
+	// A batch of DirectBytes or more goes straight to its segment. One whose commit waits for a sync must reach
+	// DurableDirectBytes, since its segment then needs a sync of its own.
+	DirectBytes, DurableDirectBytes int
+	// Parallelism is how many files are written or synced at once. At 1, the core starts no goroutine.
+	Parallelism int
+	// DropHashBits makes keys collide in the tables of homes.
+	DropHashBits uint8
+	// Random is where ids come from.
+	Random io.Reader
+}
+
+func (t Tuning) withDefaults() Tuning {
+	t.JournalFileBytes = cmp.Or(t.JournalFileBytes, journal.DefaultFileBytes)
+	t.CheckpointBytes = cmp.Or(t.CheckpointBytes, 256<<20)
+	t.CheckpointEvery = cmp.Or(t.CheckpointEvery, time.Minute)
+	t.BufferBytes = cmp.Or(t.BufferBytes, 128<<20)
+	t.DirectBytes = cmp.Or(t.DirectBytes, 4<<10)
+	t.DurableDirectBytes = cmp.Or(t.DurableDirectBytes, 128<<10)
+	t.Parallelism = cmp.Or(t.Parallelism, 16)
+	t.Random = cmp.Or(t.Random, rand.Reader)
+	return t
+}
+
+// The owners of journal entries. Their numbers are stored.
+const (
+	ownerTopics      journal.Owner = 1
+	ownerProducerIDs journal.Owner = 2
+	ownerGroups      journal.Owner = 3
+)
+
+type ownedPart struct {
+	owner journal.Owner
+	journal.Part
+}
+
+// Broker is one data directory, served.
+type Broker struct {
+	fs     vfs.FS
+	clock  clock.Clock
+	logger *slog.Logger
+	limits catalog.Limits
+	tuning Tuning
+	lock   io.Closer
+
+	store    *log.Store
+	journal  *journal.Journal
+	pipeline *commit.Pipeline
+	salt     uint32
+
+	// parts are in the order of their locks.
+	parts       []ownedPart
+	topics      *topicSet
+	groups      *group.Coordinator
+	producerIDs *producer.IDs
+
+	modules     *modules
+	checkpoints checkpointer
+	tasks       tasks
+	sessions    sessions
+}
+
+// Open claims a data directory, recovers what it holds and starts serving it.
+func Open(options Options) (*Broker, error) {
+	b := &Broker{
+		fs: options.FS, clock: options.Clock, logger: options.Logger, limits: options.Limits,
+		tuning: options.Tuning.withDefaults(),
+	}
+	if err := checkFormat(b.fs); err != nil {
+		return nil, err
+	}
+	var err error
+	if b.lock, err = b.fs.Lock(); err != nil {
+		return nil, err
+	}
+	b.assemble(options.Plugins)
+	if err := b.recover(); err != nil {
+		return nil, errors.Join(err, b.release())
+	}
+	b.groups.Start()
+	b.tasks.every(b.tuning.CheckpointEvery, b.checkpointIfChanged)
+	b.tasks.every(b.limits.RetentionCheckEvery, b.sweep)
+	return b, nil
+}
+
+func (b *Broker) assemble(host policy.Host) {
+	const defaultOpenFiles = 256
+	b.tasks.clock = b.clock
+	b.store = log.NewStore(log.Options{
+		FS: b.fs, OpenFiles: cmp.Or(b.limits.OpenFiles, defaultOpenFiles),
+		BufferBytes: b.tuning.BufferBytes, Parallelism: b.tuning.Parallelism,
+		OnDamage: func(cause error) { b.logger.Error("a partition is out of service", "cause", cause) },
+	})
+	b.modules = newModules(b.fs, host)
+	b.topics = newTopicSet(b.store)
+	b.groups = group.New(group.Options{
+		Clock: b.clock, Journal: partWriter{b, ownerGroups}, Logger: b.logger,
+		InitialDelay: b.limits.GroupInitialDelay, Changed: b.groupsChanged,
+	})
+	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
+	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerProducerIDs, b.producerIDs}}
+}
+
+// partWriter is the journal.Writer of one part.
+type partWriter struct {
+	broker *Broker
+	owner  journal.Owner
+}
+
+func (w partWriter) Write(entry []byte) journal.Commit {
+	return w.broker.pipeline.SubmitDurable(&commit.Ticket{Entry: commit.Entry(w.owner, entry)})
+}
+
+// Close stores a last checkpoint, so that the next start has nothing to replay. No request may be in flight.
+func (b *Broker) Close() error {
+	b.groups.Close()
+	for _, t := range b.topics.all() {
+		t.abandonChanges()
+	}
+	b.tasks.stop()
+	err := b.pipeline.Err()
+	if err == nil {
+		err = b.checkpoint(true)
+	}
+	return errors.Join(err, b.release())
+}
+
+func (b *Broker) release() error {
+	var err error
+	if b.pipeline != nil {
+		b.pipeline.Stop()
+		err = b.journal.Close()
+	}
+	for _, t := range b.topics.all() {
+		t.view.Load().policies.closeExcept(policies{})
+	}
+	b.store.Close()
+	return errors.Join(err, b.lock.Close())
+}
+
+// Failed is closed when a write or a sync has failed. The broker then takes no more writes, and should be restarted.
+func (b *Broker) Failed() <-chan struct{} { return b.pipeline.Failed() }
+
+// Err returns why the broker has failed, if it has.
+func (b *Broker) Err() error {
+	select {
+	case <-b.Failed():
+		return b.pipeline.Err()
+	default:
+		return nil
+	}
+}
+
+// ClusterID returns the id that the data directory was given when it was made.
+func (b *Broker) ClusterID() string { return b.topics.clusterID }
+
+// Limits returns the broker-wide settings.
+func (b *Broker) Limits() catalog.Limits { return b.limits }
+
+func (b *Broker) nowMillis() int64 { return b.clock.Now().UnixMilli() }
+
+func (b *Broker) randomID() (id [16]byte) {
+	// Kafka's tools take an id whose base64 form starts with a dash for a flag.
+	for id == [16]byte{} || id[0]>>2 == 62 {
+		if _, err := io.ReadFull(b.tuning.Random, id[:]); err != nil {
+			panic(err)
+		}
+	}
+	return id
+}

@@ -1,0 +1,198 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/catalog"
+	"weir/core/fault"
+	"weir/core/home"
+	"weir/core/route"
+)
+
+const (
+	// stepPause lets producers in between the steps of a change.
+	stepPause = time.Millisecond
+	// Producers are paused for the last round of a survey once a round has taken no longer than quickRound, or after
+	// mostRounds, if they write as fast as it reads.
+	quickRound = 8 * time.Millisecond
+	mostRounds = 64
+)
+
+// change takes a topic to new settings, a new count or a new plugin version, with a cut if keys could move. A topic's
+// changes run one after the other. One without an edit only catches up with the defaults and the plugins.
+type change struct {
+	// edit rewrites a copy of the topic. It is called with the topic's lock, again just before the change takes effect.
+	edit         func(t *topic, next *catalog.Topic) error
+	validateOnly bool
+	done         chan error
+
+	draft  *draft
+	router *route.Router
+	cuts   bool
+	survey *route.Survey // guarded by the topic's lock
+	rounds int
+}
+
+// runChange waits for a change. If ctx ends first, the work goes on.
+func (b *Broker) runChange(ctx context.Context, t *topic, c *change) error {
+	b.startChange(t, c)
+	return c.await(ctx, t)
+}
+
+func (c *change) await(ctx context.Context, t *topic) error {
+	if len(c.done) == 0 {
+		select {
+		case err := <-c.done:
+			return err
+		case <-ctx.Done():
+			name := t.view.Load().Name
+			return fault.New(kerr.RequestTimedOut, "topic %s is still being changed, and the work goes on: see `weir topic describe %s`", name, name)
+		}
+	}
+	return <-c.done
+}
+
+// startChange queues a change, and takes its first step at once if no other is under way.
+func (b *Broker) startChange(t *topic, c *change) {
+	c.done = make(chan error, 1)
+	t.mu.Lock()
+	t.changes = append(t.changes, c)
+	first := len(t.changes) == 1
+	t.mu.Unlock()
+	if first {
+		b.stepChange(t, c)
+	}
+}
+
+func (b *Broker) stepChange(t *topic, c *change) {
+	finished, err := b.advance(t, c)
+	if !finished && err == nil {
+		b.tasks.after(stepPause, func() { b.stepChange(t, c) })
+		return
+	}
+	if c.draft != nil { // it was not installed
+		c.draft.policies.closeExcept(t.view.Load().policies)
+		if c.survey != nil {
+			b.removeHomes(c.survey.Layers)
+		}
+	}
+	if err != nil && (c.edit == nil || c.rounds > 0) && !errors.Is(err, route.ErrAbandoned) {
+		b.logger.Error("a topic stays as it was", "topic", t.view.Load().Name, "cause", err)
+	}
+	t.mu.Lock()
+	if t.changes = t.changes[1:]; len(t.changes) > 0 {
+		next := t.changes[0]
+		b.tasks.after(0, func() { b.stepChange(t, next) })
+	}
+	t.mu.Unlock()
+	c.done <- err
+}
+
+func (b *Broker) advance(t *topic, c *change) (finished bool, err error) {
+	if c.draft == nil {
+		if finished, err = b.beginChange(t, c); finished || err != nil || c.survey != nil {
+			return finished, err
+		}
+	}
+	if c.cuts {
+		// Under a lax flush policy this leaves the cut itself little to sync.
+		if err := b.syncTopic(t); err != nil {
+			return false, err
+		}
+	}
+	if c.survey != nil {
+		began := b.clock.Now()
+		if err := c.survey.Round(false); err != nil {
+			return false, err
+		}
+		if c.rounds++; c.rounds == 1 || (b.clock.Now().Sub(began) > quickRound && c.rounds < mostRounds) {
+			return false, nil
+		}
+	}
+	return b.finishChange(t, c)
+}
+
+// edited returns the topic as the change leaves it. It needs the topic's lock.
+func (c *change) edited(t *topic) (catalog.Topic, error) {
+	next := t.view.Load().Topic
+	if t.deleted {
+		return next, unknownTopic(next.Name)
+	}
+	if next.Settings = next.Clone(); c.edit == nil {
+		return next, nil
+	}
+	err := c.edit(t, &next)
+	return next, err
+}
+
+func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
+	t.mu.Lock()
+	view, current := t.view.Load(), t.history.Current().Mapping
+	next, err := c.edited(t)
+	t.mu.Unlock()
+	if err != nil {
+		return false, err
+	}
+	if c.draft, err = b.newDraft(b.topics.current(), next, view); err != nil {
+		return false, err
+	}
+	d := c.draft
+	b.topics.edits.Lock()
+	err = b.checkRoom(d.Partitions - view.Partitions)
+	b.topics.edits.Unlock()
+	if c.cuts = !current.Equal(d.mapping); err != nil || c.validateOnly {
+		return true, err
+	}
+	if !c.cuts && d.policies == view.policies && d.Partitions == view.Partitions && d.Equal(view.Settings) && d.config.Equal(view.config) {
+		return true, nil
+	}
+	if !d.mapping.Routed() {
+		return false, nil
+	}
+	if !c.cuts {
+		c.router = new(*view.router)
+		c.router.Partitioner = d.policies.partitioner.policy
+		return false, b.reopenHomes(t, c.router)
+	}
+	c.router = b.newRouter(t.id, d.mapping, cmp.Or(current.Active, view.Partitions), d.policies.partitioner.policy)
+	if d.mapping.NeedsHomes() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		name := fmt.Sprintf("%s/%s-%d", home.Dir, t.id, t.history.Current().Number+1)
+		c.survey = route.NewSurvey(b.fs, name, view.logs(), t.history, view.router, c.router)
+	}
+	return false, nil
+}
+
+// reopenHomes tries again to open a table that did not open at start, since keys must never be placed without it.
+func (b *Broker) reopenHomes(t *topic, router *route.Router) (err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if layers := t.history.Current().Homes; router.Homes == nil && len(layers) > 0 {
+		router.Homes, err = home.Open(b.fs, layers)
+	}
+	return err
+}
+
+// abandonChanges cuts short the survey under way, if there is one.
+func (t *topic) abandonChanges() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.changes) > 0 && t.changes[0].survey != nil {
+		t.changes[0].survey.Abandon.Store(true)
+	}
+}
+
+func (b *Broker) removeHomes(layers []home.Layer) {
+	for _, layer := range layers {
+		if layer.File != "" {
+			_ = b.fs.Remove(layer.File) // the next start removes what is left
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package broker
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"weir/core/journal"
+	"weir/core/log"
+)
+
+// Bytes written straight to segments make a checkpoint due too, since recovery checks them all. That is far quicker
+// than replaying, so they count for less.
+const segmentBytesPerJournalByte = 32
+
+type checkpointer struct {
+	mu sync.Mutex // held while one is taken
+	// journalBytes is the weight of what recovery would have to go through.
+	journalBytes atomic.Int64
+	due          atomic.Bool
+}
+
+func (b *Broker) noteWritten(journalBytes, segmentBytes int64) {
+	if b.checkpoints.journalBytes.Add(journalBytes+segmentBytes/segmentBytesPerJournalByte) >= b.tuning.CheckpointBytes {
+		b.checkpointSoon()
+	}
+}
+
+func (b *Broker) checkpointSoon() {
+	if b.checkpoints.due.CompareAndSwap(false, true) {
+		b.tasks.after(0, b.checkpointIfChanged)
+	}
+}
+
+func (b *Broker) checkpointIfChanged() {
+	if b.checkpoints.journalBytes.Load() == 0 {
+		b.checkpoints.due.Store(false)
+		return
+	}
+	if err := b.checkpoint(false); err != nil {
+		b.pipeline.Fail(err)
+	}
+}
+
+// checkpoint stores all durable state, syncs the segments that it counts on, and deletes what it has no use for.
+func (b *Broker) checkpoint(last bool) error {
+	b.checkpoints.mu.Lock()
+	defer b.checkpoints.mu.Unlock()
+	checkpoint := journal.Checkpoint{Salt: b.salt, Parts: map[journal.Owner][]byte{}}
+	var logs []*log.Log
+	var retired []log.Retired
+	var deleted []*topic
+	var err error
+	checkpoint.Position, err = b.pipeline.Barrier(func(reached func()) {
+		for _, part := range b.parts {
+			part.Lock()
+		}
+		reached()
+		for _, part := range b.parts {
+			checkpoint.Parts[part.owner] = part.Snapshot()
+		}
+		logs, retired = b.topics.logs(), b.store.TakeRetired()
+		deleted, b.topics.deleted = b.topics.deleted, nil
+		for _, part := range slices.Backward(b.parts) {
+			part.Unlock()
+		}
+	}, func() {
+		b.checkpoints.journalBytes.Store(0)
+		b.checkpoints.due.Store(false)
+	})
+	if err != nil {
+		return err
+	}
+	if err := b.store.Settle(logs); err != nil {
+		return err
+	}
+	// A start after a clean stop looks for no stray files, so the stop is clean only once these are gone.
+	checkpoint.Clean = last && len(retired) == 0
+	if err := checkpoint.Store(b.fs); err != nil {
+		return err
+	}
+	err = b.journal.Trim(checkpoint.Position)
+	for _, segment := range retired {
+		err = errors.Join(err, segment.Remove())
+	}
+	for _, t := range deleted {
+		err = errors.Join(err, t.dir.Remove(t.view.Load().logs()))
+	}
+	if err == nil && last && !checkpoint.Clean {
+		checkpoint.Clean = true
+		err = checkpoint.Store(b.fs)
+	}
+	return err
+}
+
+// checkpointShortly frees deleted files, with a pause that lets one checkpoint serve a run of deletions.
+func (b *Broker) checkpointShortly() { b.tasks.after(200*time.Millisecond, b.checkpointSoon) }

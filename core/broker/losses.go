@@ -1,0 +1,99 @@
+package broker
+
+import (
+	"errors"
+	"log/slog"
+
+	"weir/core/batch"
+	"weir/core/catalog"
+	"weir/core/fault"
+	"weir/core/journal"
+	"weir/core/log"
+	"weir/core/vfs"
+)
+
+// losses decides, during recovery, which appends did not survive.
+//
+// An entry can reach the disk ahead of the bytes that it points at. If those are missing, the append is lost, and so
+// is every later one of its topic: none of them can have been promised to survive. Their offsets stay taken, by empty
+// batches, so that no offset that a group may have committed is given to another record.
+type losses struct {
+	fs         vfs.FS
+	checkpoint *journal.Checkpoint
+	logger     *slog.Logger
+	prober     log.Prober
+
+	// number counts the entries replayed, the one at hand included.
+	number, replayedBytes int64
+	torn                  map[catalog.TopicID]bool
+	// synced has, for each topic, the number of its last entry that is known to have been synced with all before it.
+	synced map[catalog.TopicID]int64
+}
+
+func (l *losses) advance(entry journal.Entry) {
+	l.number++
+	l.replayedBytes += int64(len(entry.Body))
+}
+
+// survived reports whether the entry at hand is to be applied in full.
+func (l *losses) survived(t *topic, e *appendEntry) (bool, error) {
+	if l.torn[t.id] {
+		return false, nil
+	}
+	view := t.view.Load()
+	l.prober.Reset()
+	for _, p := range e.pieces {
+		if !e.pointsOutside {
+			break
+		}
+		target := view.partitions[p.partition].log
+		if !p.direct {
+			l.prober.Pass(target, p.batch, p.roll)
+			continue
+		}
+		flaw := l.prober.Probe(target, p.batch, p.roll)
+		if flaw == nil {
+			continue
+		}
+		if !errors.Is(flaw, fault.ErrDamaged) {
+			return false, flaw
+		}
+		if err := l.findSynced(); err != nil {
+			return false, err
+		}
+		if l.number > l.synced[t.id] {
+			l.logger.Warn("records that were not yet synced did not survive", "topic", view.Name, "first", flaw)
+			l.torn[t.id] = true
+			return false, nil
+		}
+		target.MarkDamaged(flaw)
+	}
+	return true, nil
+}
+
+// findSynced reads ahead, which only the first flaw makes necessary.
+func (l *losses) findSynced() error {
+	if l.synced != nil {
+		return nil
+	}
+	l.torn, l.synced = map[catalog.TopicID]bool{}, map[catalog.TopicID]int64{}
+	number := int64(0)
+	_, err := journal.Replay(l.fs, l.checkpoint, func(entry journal.Entry) error {
+		number++
+		if id, synced := syncedTopic(entry.Body); entry.Owner == ownerTopics && entry.Confirmed && synced {
+			l.synced[id] = number
+		}
+		return nil
+	})
+	return err
+}
+
+// blank leaves of an entry only the offsets that it took.
+func (e *appendEntry) blank() {
+	e.receipts, e.holds = nil, nil
+	for i := range e.pieces {
+		p := &e.pieces[i]
+		p.batch = batch.AppendEmpty(nil, p.batch.BaseOffset(), p.batch.LastOffsetDelta()+1, p.batch.LeaderEpoch())
+		p.direct, p.keyed = false, false
+	}
+}

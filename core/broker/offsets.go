@@ -1,0 +1,81 @@
+package broker
+
+import (
+	"weir/core/log"
+)
+
+// The timestamps of an OffsetQuery that are no times.
+const (
+	latestOffset    = -1
+	earliestOffset  = -2
+	newestTimestamp = -3
+)
+
+// OffsetQuery asks for the first offset at or after a time, or for one of Kafka's -1, -2 and -3.
+type OffsetQuery struct {
+	Topic                  string
+	Partition, LeaderEpoch int32
+	Timestamp              int64
+	ReadCommitted          bool
+}
+
+// FoundOffset answers an OffsetQuery. All three are -1 if no record is that recent.
+type FoundOffset = log.Found
+
+var nothingFound = FoundOffset{Offset: -1, Timestamp: -1, LeaderEpoch: -1}
+
+// ListOffset finds an offset.
+func (b *Broker) ListOffset(_ *Session, q OffsetQuery) (FoundOffset, error) {
+	view, p, err := b.leaderOf(q.Topic, q.Partition, q.LeaderEpoch)
+	if err != nil {
+		return nothingFound, err
+	}
+	offsets := p.log.Offsets()
+	var found FoundOffset
+	var ok bool
+	switch q.Timestamp {
+	case latestOffset:
+		return FoundOffset{Offset: offsets.Committed, Timestamp: -1, LeaderEpoch: view.LeaderEpoch}, nil
+	case earliestOffset:
+		found = FoundOffset{Offset: offsets.Start, Timestamp: -1}
+		if found.LeaderEpoch, ok = p.log.EpochAt(offsets.Start); !ok {
+			found.LeaderEpoch = view.LeaderEpoch
+		}
+		return found, nil
+	case newestTimestamp:
+		found, ok, err = p.log.Newest(offsets.Committed)
+	default:
+		found, ok, err = p.log.FirstSince(q.Timestamp, offsets.Committed)
+	}
+	if !ok {
+		return nothingFound, err
+	}
+	return found, err
+}
+
+// EpochEnd returns where a leader epoch's records end, so that a consumer can tell whether it read any that were lost.
+func (b *Broker) EpochEnd(_ *Session, topic string, partition, currentEpoch, epoch int32) (foundEpoch int32, end int64, err error) {
+	view, p, err := b.leaderOf(topic, partition, currentEpoch)
+	if err != nil || epoch < 0 || epoch > view.LeaderEpoch {
+		return -1, -1, err
+	}
+	return epoch, p.log.EpochEnd(epoch), nil
+}
+
+func (b *Broker) leaderOf(name string, number, leaderEpoch int32) (*topicView, *partition, error) {
+	t, err := b.topics.named(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	view := t.view.Load()
+	p, err := view.partition(number)
+	if err == nil {
+		err = view.checkEpoch(leaderEpoch)
+	}
+	return view, p, err
+}
+
+func (b *Broker) partitionExists(topic string, partition int32) bool {
+	_, _, err := b.leaderOf(topic, partition, -1)
+	return err == nil
+}

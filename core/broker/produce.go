@@ -1,0 +1,158 @@
+package broker
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/batch"
+	"weir/core/catalog"
+	"weir/core/commit"
+	"weir/core/fault"
+	"weir/core/route"
+)
+
+// NoOffset is the base offset of a batch that was not stored whole on the partition it was sent to.
+const NoOffset = -1
+
+// ProduceRequest is batches to append. It can be used again once Wait has returned.
+type ProduceRequest struct {
+	Acks      int16
+	AllowZstd bool
+	Topics    []ProduceTopic
+
+	appends []*appending
+}
+
+// ProduceTopic is one topic's share of a request.
+type ProduceTopic struct {
+	Name    string
+	Batches []ProduceBatch
+}
+
+// ProduceBatch is what was sent to one partition, and its outcome.
+type ProduceBatch struct {
+	Partition int32
+	Records   []byte
+
+	Err                                 error
+	BaseOffset, LogAppendTime, LogStart int64
+}
+
+// appending is one topic's share of a request, on its way from the check to the commit.
+type appending struct {
+	work route.Work
+	// batches has the request's batch for each of the work's lanes.
+	batches []*ProduceBatch
+	// view is the one that the work was done under.
+	view   *topicView
+	entry  appendEntry
+	space  []byte
+	ticket commit.Ticket
+}
+
+var appendings = sync.Pool{New: func() any { return new(appending) }}
+
+// Produce checks, routes and queues a request's batches, with no I/O. It changes their bytes in place, and holds them
+// until Wait, which must be called, has returned.
+func (b *Broker) Produce(s *Session, r *ProduceRequest) {
+	now := b.clock.Now()
+	for i := range r.Topics {
+		sent := &r.Topics[i]
+		t, err := b.topics.named(sent.Name)
+		if r.Acks < -1 || r.Acks > 1 {
+			err = fault.New(kerr.InvalidRequiredAcks, "acks is %d, but must be 0, 1 or all", r.Acks)
+		}
+		for j := range sent.Batches {
+			outcome := &sent.Batches[j]
+			outcome.Err, outcome.BaseOffset, outcome.LogAppendTime, outcome.LogStart = err, NoOffset, -1, -1
+		}
+		if err != nil {
+			continue
+		}
+		a, _ := appendings.Get().(*appending)
+		// The costly part runs outside the lock, and is done again under it only if the topic changed meanwhile.
+		a.prepare(t.view.Load(), r, sent, now)
+		t.mu.Lock()
+		if view := t.view.Load(); view != a.view {
+			a.prepare(view, r, sent, now)
+		}
+		b.appendSent(s, t, a, r.Acks, now)
+		t.mu.Unlock()
+		r.appends = append(r.appends, a)
+	}
+}
+
+// prepare checks the batches and splits them by destination, as if none were a retry.
+func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTopic, now time.Time) {
+	a.work.Reset()
+	a.view, a.batches = view, a.batches[:0]
+	millis := now.UnixMilli()
+	rules := rulesFor(view.config, r.AllowZstd, millis)
+	for i := range sent.Batches {
+		outcome := &sent.Batches[i]
+		if _, outcome.Err = view.partition(outcome.Partition); outcome.Err == nil {
+			outcome.Err = a.work.Add(outcome.Partition, outcome.Records, rules, view.router != nil, millis)
+		}
+		if outcome.Err == nil {
+			a.batches = append(a.batches, outcome)
+		}
+	}
+	a.work.Place(view.router)
+	a.work.Split(view.config.MaxMessageBytes)
+}
+
+func rulesFor(config *catalog.Config, allowZstd bool, nowMillis int64) batch.Rules {
+	return batch.Rules{
+		MaxBytes: config.MaxMessageBytes, AllowZstd: allowZstd, LogAppendTime: config.LogAppendTime,
+		MinTimestamp: nowMillis - config.TimestampBeforeMaxMillis,
+		MaxTimestamp: nowMillis + min(config.TimestampAfterMaxMillis, math.MaxInt64-nowMillis),
+	}
+}
+
+// WaitsForSync reports whether Wait will take as long as a sync.
+func (r *ProduceRequest) WaitsForSync() bool {
+	return slices.ContainsFunc(r.appends, func(a *appending) bool { return a.ticket.Sync })
+}
+
+// Wait returns once every batch is committed or has failed. It may be called from any goroutine.
+func (r *ProduceRequest) Wait() {
+	for _, a := range r.appends {
+		if err := a.ticket.Wait(); err != nil {
+			for _, outcome := range a.batches {
+				outcome.refuse(err)
+			}
+		}
+		a.view = nil
+		appendings.Put(a)
+	}
+	clear(r.appends)
+	r.appends = r.appends[:0]
+}
+
+func (p *ProduceBatch) refuse(err error) {
+	p.Err, p.BaseOffset, p.LogAppendTime = err, NoOffset, -1
+}
+
+// InitProducer asks for a producer id.
+type InitProducer struct {
+	TransactionalID *string
+	TimeoutMillis   int32
+	ID              int64
+	Epoch           int16
+}
+
+// InitProducer returns an id that no other producer has had.
+func (b *Broker) InitProducer(_ *Session, request InitProducer) (id int64, epoch int16, err error) {
+	if request.TransactionalID != nil {
+		return -1, -1, fault.New(kerr.UnsupportedVersion, "this broker has no transactions")
+	}
+	id, allocated := b.producerIDs.Allocate()
+	if err := allocated.Wait(); err != nil {
+		return -1, -1, err
+	}
+	return id, 0, nil
+}

@@ -1,0 +1,98 @@
+package broker
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"weir/core/catalog"
+	"weir/core/commit"
+	"weir/core/home"
+	"weir/core/policy"
+	"weir/core/route"
+)
+
+// resumeTopics gives the recovered topics their settings and policies. A plugin that does not open costs only the
+// topics that use it.
+func (b *Broker) resumeTopics(crashed bool) error {
+	from, topics := b.topics.current(), b.topics.all()
+	for _, t := range topics {
+		view := t.view.Load()
+		var err error
+		if view.config, err = catalog.Resolve(view.Over(from.defaults)); err != nil {
+			return fmt.Errorf("the stored settings of topic %s: %w", view.Name, err)
+		}
+		b.resumePolicies(from, t, view)
+	}
+	if crashed {
+		if err := b.warnOfLostRecords(topics); err != nil {
+			return err
+		}
+	}
+	for _, t := range topics {
+		// A crash may have come between a new plugin version or default and the cut that it calls for.
+		if t.view.Load().router != nil || t.view.Load().config.Partitioner != "" {
+			b.tasks.after(0, func() { b.startChange(t, &change{}) })
+		}
+	}
+	return nil
+}
+
+func (b *Broker) resumePolicies(from shared, t *topic, view *topicView) {
+	failed := func(value string, err error) (choice, broken) {
+		b.logger.Error("a topic's plugin does not open", "topic", view.Name, "cause", err)
+		name, _, _ := strings.Cut(value, "@")
+		return choice{version: version{name: name}}, broken{err}
+	}
+	var err error
+	p := &view.policies
+	if p.flush, err = b.bindFlush(from, view.config, policies{}); err != nil {
+		p.flush = &binding[policy.Flush]{}
+		p.flush.choice, p.flush.policy = failed(view.config.FlushPolicy, err)
+	}
+	if p.retention, err = b.bindRetention(from, view.config, policies{}); err != nil {
+		p.retention = &binding[policy.Retention]{}
+		p.retention.choice, p.retention.policy = failed(view.config.RetentionPolicy, err)
+	}
+	generation := t.history.Current()
+	if !generation.Routed() {
+		return
+	}
+	// The generation, not the settings, says how records are placed.
+	c := choice{version: version{generation.Plugin, generation.Hash}, params: generation.Params}
+	var homes *home.Table
+	if homes, err = home.Open(b.fs, generation.Homes); err == nil {
+		p.partitioner, err = bind(b.modules, c, nil, policy.Module.Partitioner)
+	}
+	if err != nil {
+		p.partitioner = &binding[policy.Partitioner]{choice: c}
+		_, p.partitioner.policy = failed(c.name, err)
+	}
+	view.router = b.newRouter(t.id, generation.Mapping, generation.Previous, p.partitioner.policy)
+	view.router.Homes = homes
+}
+
+func (b *Broker) newRouter(id catalog.TopicID, mapping route.Mapping, previous int32, partitioner policy.Partitioner) *route.Router {
+	hasher := route.Hasher{Seed: binary.BigEndian.Uint64(id[:]), DropBits: b.tuning.DropHashBits}
+	return &route.Router{Mapping: mapping, Previous: previous, Partitioner: partitioner, Hasher: hasher}
+}
+
+// warnOfLostRecords starts a new leader epoch on the topics that may have shown consumers records that a power cut
+// then took. The consumers check their positions against it.
+func (b *Broker) warnOfLostRecords(topics []*topic) error {
+	b.topics.Lock()
+	for _, t := range topics {
+		view := t.view.Load()
+		if view.config.FlushPolicy == alwaysSyncs {
+			continue
+		}
+		next := view.Topic
+		next.LeaderEpoch++
+		b.submitEdit(t, &edit{Topic: &next, ready: func(v *topicView) { v.config, v.policies, v.router = view.config, view.policies, view.router }})
+	}
+	b.topics.Unlock()
+	return b.pipeline.Submit(&commit.Ticket{Sync: true}).Wait()
+}
+
+// alwaysSyncs is the bundled flush policy under which consumers see only what survives a power cut.
+const alwaysSyncs = "durable"

@@ -1,0 +1,121 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/catalog"
+	"weir/core/fault"
+)
+
+// TopicSettings returns a topic's settings, by where they were set.
+func (b *Broker) TopicSettings(_ *Session, name string) (catalog.Layers, error) {
+	t, err := b.topics.named(name)
+	if err != nil {
+		return catalog.Layers{}, err
+	}
+	return t.view.Load().Over(b.topics.current().defaults), nil
+}
+
+// DefaultSettings returns the settings of a topic that has none of its own.
+func (b *Broker) DefaultSettings(_ *Session) (catalog.Layers, error) {
+	return catalog.Settings{}.Over(b.topics.current().defaults), nil
+}
+
+// AlterTopic changes a topic's settings. If ctx ends before a cut that this calls for, the work goes on.
+func (b *Broker) AlterTopic(ctx context.Context, _ *Session, name string, a Alteration) error {
+	t, err := b.topics.named(name)
+	if err != nil {
+		return err
+	}
+	return b.runChange(ctx, t, &change{validateOnly: a.ValidateOnly, edit: func(t *topic, next *catalog.Topic) error {
+		return b.alter(t, next, a)
+	}})
+}
+
+func (b *Broker) alter(t *topic, next *catalog.Topic, a Alteration) error {
+	if err := a.applyTo(&next.Settings); err != nil {
+		return err
+	}
+	config, err := catalog.Resolve(next.Over(b.topics.current().defaults))
+	if err == nil && config.Partitioner == "" && t.view.Load().router != nil {
+		return fault.New(kerr.InvalidConfig, "topic %s is routed, and stays so unless you set partitioner=none", next.Name)
+	}
+	return err
+}
+
+// AlterDefaults changes the settings of every topic that does not set them itself.
+func (b *Broker) AlterDefaults(ctx context.Context, _ *Session, a Alteration) error {
+	return b.changeShared(ctx, a.ValidateOnly, func(next *shared) (*edit, error) {
+		next.defaults = next.defaults.Clone()
+		return &edit{Defaults: &next.defaults}, a.applyTo(&next.defaults)
+	}, everyTopic)
+}
+
+func everyTopic(*topicView) bool { return true }
+
+// changeShared changes the defaults or a plugin, if every topic that is affected can live with the result. It then
+// waits for those topics to catch up, or for ctx to end.
+func (b *Broker) changeShared(ctx context.Context, validateOnly bool, propose func(*shared) (*edit, error), affected func(*topicView) bool) error {
+	b.modules.sharing.Lock()
+	next := b.topics.current()
+	e, err := propose(&next)
+	if err == nil {
+		err = b.checkShared(next, affected)
+	}
+	if err == nil && !validateOnly {
+		b.topics.edits.Lock()
+		ticket := b.submitEdit(nil, e)
+		b.topics.edits.Unlock()
+		err = ticket.Wait()
+	}
+	b.modules.sharing.Unlock()
+	if err != nil || validateOnly {
+		return err
+	}
+	return b.catchUp(ctx, affected)
+}
+
+func (b *Broker) checkShared(next shared, affected func(*topicView) bool) error {
+	if err := b.checkTopic(next, catalog.Topic{Partitions: 1}, &topicView{}); err != nil {
+		return err
+	}
+	for _, t := range b.topics.all() {
+		if view := t.view.Load(); affected(view) {
+			if err := b.checkTopic(next, view.Topic, view); err != nil {
+				return fault.New(kerr.InvalidConfig, "that would not suit topic %s: %w", view.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *Broker) checkTopic(from shared, next catalog.Topic, before *topicView) error {
+	next.Settings = next.Clone()
+	d, err := b.newDraft(from, next, before)
+	if err == nil {
+		d.policies.closeExcept(before.policies)
+	}
+	return err
+}
+
+func (b *Broker) catchUp(ctx context.Context, affected func(*topicView) bool) error {
+	var topics []*topic
+	var changes []*change
+	for _, t := range b.topics.all() {
+		if affected(t.view.Load()) {
+			topics, changes = append(topics, t), append(changes, &change{})
+			b.startChange(t, changes[len(changes)-1])
+		}
+	}
+	for i, c := range changes {
+		err := c.await(ctx, topics[i])
+		if err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {
+			return fmt.Errorf("topic %s: %w", topics[i].view.Load().Name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package broker
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"weir/core/catalog"
+	"weir/core/route"
+)
+
+// The topicSet's snapshot, in which numbers and lengths are varints:
+//
+//	a catalogSnapshot  length, then JSON
+//	topics             count, then each:
+//	  a topicSnapshot  length, then JSON
+//	  its producers
+//	  partitions       each: the offset after its last keyed record, then its log
+type catalogSnapshot struct {
+	ClusterID string            `json:"cluster_id"`
+	Defaults  catalog.Settings  `json:"defaults"`
+	Plugins   []*catalog.Plugin `json:"plugins,omitempty"`
+}
+
+type topicSnapshot struct {
+	Topic   catalog.Topic `json:"topic"`
+	History route.History `json:"history"`
+}
+
+// Snapshot implements journal.Part.
+func (ts *topicSet) Snapshot() []byte {
+	whole := catalogSnapshot{ClusterID: ts.clusterID, Defaults: ts.defaults}
+	for _, name := range slices.Sorted(maps.Keys(ts.plugins)) {
+		whole.Plugins = append(whole.Plugins, ts.plugins[name])
+	}
+	topics := ts.all()
+	data := kbin.AppendVarint(kbin.AppendVarintBytes(nil, mustEncode(nil, whole)), int32(len(topics)))
+	for _, t := range topics {
+		view := t.view.Load()
+		data = kbin.AppendVarintBytes(data, mustEncode(nil, topicSnapshot{Topic: view.Topic, History: t.history}))
+		data = t.sequences.Snapshot(data)
+		for _, p := range view.partitions {
+			data = p.log.Snapshot(kbin.AppendVarlong(data, p.keyedEnd))
+		}
+	}
+	return data
+}
+
+// Restore implements journal.Part.
+func (ts *topicSet) Restore(snapshot []byte) error {
+	r := &kbin.Reader{Src: snapshot}
+	var whole catalogSnapshot
+	if err := json.Unmarshal(r.VarintBytes(), &whole); err != nil {
+		return err
+	}
+	ts.clusterID, ts.defaults, ts.plugins = whole.ClusterID, whole.Defaults, map[string]*catalog.Plugin{}
+	for _, plugin := range whole.Plugins {
+		ts.plugins[plugin.Name] = plugin
+	}
+	for range r.VarintArrayLen() {
+		var saved topicSnapshot
+		if err := json.Unmarshal(r.VarintBytes(), &saved); err != nil {
+			return err
+		}
+		t := ts.putTopic(&edit{Topic: &saved.Topic})
+		t.history = saved.History
+		t.sequences.Restore(r)
+		for _, p := range t.view.Load().partitions {
+			p.keyedEnd = r.Varlong()
+			p.log.Restore(r)
+		}
+	}
+	return r.Complete()
+}

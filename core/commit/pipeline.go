@@ -1,0 +1,288 @@
+// Package commit takes entries to the disk. One write and one sync serve all that wait, and only then are records
+// acknowledged and shown to consumers.
+//
+// It has no goroutine of its own. Whoever waits for a ticket takes a turn at writing or syncing for everyone, so a
+// lone producer pays for no hand-off, and a simulation runs on one thread.
+package commit
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/clock"
+	"weir/core/fault"
+	"weir/core/journal"
+	"weir/core/log"
+)
+
+// Options configure a Pipeline.
+type Options struct {
+	Journal *journal.Journal
+	Store   *log.Store
+	Clock   clock.Clock
+	// Wrote is told, on the writer's turn, how many bytes went to the journal and how many straight to segments.
+	Wrote func(journalBytes, segmentBytes int64)
+}
+
+// Pipeline orders, writes and syncs tickets. The order of locks is syncTurn, writeTurn, a part's lock, mu, a log's.
+type Pipeline struct {
+	Options
+	writeTurn, syncTurn chan struct{}
+	failed              chan struct{}
+	syncs               atomic.Int64
+
+	// The writer's scratch space.
+	spare     []*Ticket
+	chunks    [][]byte
+	borrowers []*log.Log
+
+	mu       sync.Mutex
+	queued   []*Ticket
+	waiting  []*Ticket // written, and waiting for a sync
+	written  journal.Position
+	err      error
+	backstop clock.Timer
+}
+
+// New returns a pipeline that writes to the end of a journal.
+func New(options Options) *Pipeline {
+	return &Pipeline{
+		Options: options, written: options.Journal.End(),
+		writeTurn: make(chan struct{}, 1), syncTurn: make(chan struct{}, 1), failed: make(chan struct{}),
+	}
+}
+
+// Submit gives a ticket its place in the journal. It does no I/O.
+func (p *Pipeline) Submit(t *Ticket) *Ticket {
+	t.pipeline, t.done = p, make(chan struct{})
+	t.written.Store(false)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.err != nil {
+		t.finish(p.err)
+		return t
+	}
+	p.queued = append(p.queued, t)
+	if s := t.Stream; s != nil && t.Bytes > 0 {
+		s.submitted.add(t)
+		if s.oldest.IsZero() {
+			s.oldest = t.At
+		}
+	}
+	return t
+}
+
+// write needs the write turn.
+func (p *Pipeline) write() { p.writeGroup(p.takeQueued()) }
+
+func (p *Pipeline) takeQueued() []*Ticket {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	group := p.queued
+	p.queued, p.spare = p.spare, nil
+	return group
+}
+
+func (p *Pipeline) writeGroup(group []*Ticket) {
+	var journalBytes, bytes int64
+	var behind []*log.Log
+	for _, t := range group {
+		p.chunks, p.borrowers = append(p.chunks, t.Entry...), append(p.borrowers, t.Borrowers...)
+		bytes += t.Bytes
+		if t.WriteBehind {
+			for _, mark := range t.Marks {
+				behind = append(behind, mark.Log())
+			}
+		}
+	}
+	for _, chunk := range p.chunks {
+		journalBytes += int64(len(chunk))
+	}
+	err := p.Store.Flush(p.borrowers, bytes)
+	if err == nil {
+		err = p.Journal.Write(p.chunks)
+	}
+	clear(p.chunks)
+	p.chunks, p.borrowers = p.chunks[:0], p.borrowers[:0]
+	if err != nil {
+		p.Fail(err)
+	}
+	p.settleWritten(group)
+	clear(group)
+	p.spare = group[:0]
+
+	if p.Err() != nil {
+		return
+	}
+	if err := p.Store.Relieve(); err != nil {
+		p.Fail(err)
+	}
+	for _, l := range behind {
+		l.WriteBehind()
+	}
+	p.Wrote(journalBytes, max(bytes-journalBytes, 0))
+}
+
+// settleWritten commits the tickets of a written group that wait for nothing more.
+func (p *Pipeline) settleWritten(group []*Ticket) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.written = p.Journal.End()
+	for _, t := range group {
+		t.written.Store(true)
+		s := t.Stream
+		if s != nil {
+			s.written.add(t)
+			for _, l := range t.Borrowers {
+				s.owe(l)
+			}
+		}
+		switch {
+		case p.err != nil:
+			t.finish(p.err)
+		case t.Sync:
+			p.waiting = append(p.waiting, t)
+			if s != nil && len(t.Entry) > 0 { // a bare sync holds nobody up
+				s.lastWaiting = t
+			}
+		case s != nil && s.lastWaiting != nil:
+			s.lastWaiting.followers = append(s.lastWaiting.followers, t)
+		default:
+			t.finish(nil)
+		}
+	}
+}
+
+// sync needs the sync turn. It commits every ticket submitted before it.
+func (p *Pipeline) sync() {
+	p.writeTurn <- struct{}{}
+	p.write()
+	<-p.writeTurn
+
+	began := p.Clock.Now()
+	round := p.beginRound()
+	if len(round.tickets) == 0 {
+		return
+	}
+	p.syncs.Add(1)
+	if err := p.Store.Sync(round.logs, p.Journal.Sync); err != nil {
+		p.Fail(err)
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.err == nil {
+		p.Journal.Confirm(round.upTo)
+	}
+	for s, covered := range round.streams {
+		if s.synced = covered; s.synced == s.submitted {
+			s.oldest = time.Time{}
+		} else {
+			s.oldest = began
+		}
+	}
+	for _, t := range round.tickets {
+		if s := t.Stream; s != nil && s.lastWaiting == t {
+			s.lastWaiting = nil
+		}
+		t.finish(p.err)
+	}
+}
+
+// round is what one sync covers.
+type round struct {
+	tickets []*Ticket
+	logs    []*log.Log
+	streams map[*Stream]totals
+	upTo    journal.Position
+}
+
+func (p *Pipeline) beginRound() round {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	r := round{tickets: p.waiting, upTo: p.written, streams: map[*Stream]totals{}}
+	p.waiting = nil
+	for _, t := range r.tickets {
+		s := t.Stream
+		if s == nil {
+			continue
+		}
+		r.streams[s] = s.written
+		from := len(r.logs)
+		for l := range s.unsynced {
+			r.logs = append(r.logs, l)
+		}
+		clear(s.unsynced)
+		slices.SortFunc(r.logs[from:], func(a, b *log.Log) int { return cmp.Compare(a.Partition(), b.Partition()) })
+	}
+	return r
+}
+
+// Barrier finds the place in the journal that a snapshot belongs to. It calls freeze, which must stop all submitting,
+// call reached, and let submitting go on. It calls written once all before that point is written, and nothing after.
+// The position returned is that of the call to reached, and is synced.
+func (p *Pipeline) Barrier(freeze func(reached func()), written func()) (journal.Position, error) {
+	var group []*Ticket
+	p.writeTurn <- struct{}{}
+	freeze(func() { group = p.takeQueued() })
+	p.writeGroup(group)
+	written()
+	position := p.Journal.End()
+	<-p.writeTurn
+	return position, p.Submit(&Ticket{Sync: true}).Wait()
+}
+
+// Fail stops the pipeline for good. After a failed write or sync, memory is ahead of the disk, and only recovery can
+// tell what is true.
+func (p *Pipeline) Fail(cause error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.err != nil {
+		return
+	}
+	p.abandon(fault.New(kerr.KafkaStorageError, "the broker has stopped writing: %w", cause))
+	close(p.failed)
+}
+
+// abandon needs mu.
+func (p *Pipeline) abandon(err error) {
+	p.err = err
+	for _, t := range slices.Concat(p.waiting, p.queued) {
+		t.finish(err)
+	}
+	p.waiting, p.queued = nil, nil
+}
+
+// Failed is closed by Fail.
+func (p *Pipeline) Failed() <-chan struct{} { return p.failed }
+
+// Err returns why the pipeline has stopped, if it has.
+func (p *Pipeline) Err() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.err
+}
+
+// Stop refuses further tickets, and returns once no write or sync is under way.
+func (p *Pipeline) Stop() {
+	p.syncTurn <- struct{}{}
+	p.writeTurn <- struct{}{}
+	p.mu.Lock()
+	if p.err == nil {
+		p.abandon(fault.New(kerr.NotLeaderForPartition, "the broker is shutting down"))
+	}
+	if p.backstop != nil {
+		p.backstop.Stop()
+	}
+	p.mu.Unlock()
+	<-p.writeTurn
+	<-p.syncTurn
+}
+
+// Syncs returns how many rounds of syncing there have been.
+func (p *Pipeline) Syncs() int64 { return p.syncs.Load() }

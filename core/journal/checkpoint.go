@@ -1,0 +1,69 @@
+package journal
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"weir/core/fault"
+	"weir/core/vfs"
+)
+
+// CheckpointFile is replaced whole by each checkpoint. Numbers are big-endian.
+//
+//	checksum  4  CRC-32C of the rest
+//	position  8
+//	salt      4
+//	clean     1
+//	parts        each: owner (1), length (4), snapshot
+const CheckpointFile = "checkpoint"
+
+// Checkpoint is all durable state as of one position of the journal.
+type Checkpoint struct {
+	Position Position
+	// Salt seeds the checksums of the journal's frames.
+	Salt uint32
+	// Clean is set by the last checkpoint of an orderly stop.
+	Clean bool
+	Parts map[Owner][]byte
+}
+
+// Encode returns the contents of CheckpointFile.
+func (c *Checkpoint) Encode() []byte {
+	data := make([]byte, 4)
+	data = kbin.AppendInt64(data, int64(c.Position))
+	data = kbin.AppendUint32(data, c.Salt)
+	data = kbin.AppendBool(data, c.Clean)
+	for _, owner := range slices.Sorted(maps.Keys(c.Parts)) {
+		data = kbin.AppendBytes(append(data, byte(owner)), c.Parts[owner])
+	}
+	binary.BigEndian.PutUint32(data, crc32.Checksum(data[4:], castagnoli))
+	return data
+}
+
+// Store makes c the checkpoint that recovery starts from.
+func (c *Checkpoint) Store(fs vfs.FS) error { return vfs.WriteFile(fs, CheckpointFile, c.Encode()) }
+
+// LoadCheckpoint reads the stored checkpoint.
+func LoadCheckpoint(fs vfs.FS) (*Checkpoint, error) {
+	data, err := vfs.ReadFile(fs, CheckpointFile)
+	if err != nil {
+		return nil, err
+	}
+	r := kbin.Reader{Src: data}
+	if sum := r.Uint32(); !r.Ok() || sum != crc32.Checksum(r.Src, castagnoli) {
+		return nil, fault.Damaged(fs.Path(CheckpointFile), 0, "the checksum does not match")
+	}
+	c := &Checkpoint{Position: Position(r.Int64()), Salt: r.Uint32(), Clean: r.Bool(), Parts: map[Owner][]byte{}}
+	for len(r.Src) > 0 {
+		owner := Owner(r.Int8())
+		c.Parts[owner] = r.Bytes()
+	}
+	if !r.Ok() {
+		return nil, fault.Damaged(fs.Path(CheckpointFile), int64(len(data)), "the file ends early")
+	}
+	return c, nil
+}

@@ -1,0 +1,84 @@
+package log
+
+import (
+	"slices"
+
+	"weir/core/batch"
+)
+
+// Found is a record that a search came to.
+type Found struct {
+	Offset, Timestamp int64
+	LeaderEpoch       int32
+}
+
+// FirstSince returns the first record below until whose timestamp is at least millis.
+func (l *Log) FirstSince(millis, until int64) (found Found, ok bool, err error) {
+	l.mu.Lock()
+	from, damage := l.start, l.damage
+	segments := slices.DeleteFunc(slices.Clone(l.segments), func(s *segment) bool { return s.newest < millis })
+	l.mu.Unlock()
+	if damage != nil {
+		return Found{}, false, damage
+	}
+	for _, s := range segments {
+		p, err := l.lastPoint(s, func(p point) bool { return p.newestBefore < millis })
+		if err != nil {
+			return Found{}, false, err
+		}
+		l.mu.Lock()
+		end := s.end
+		l.mu.Unlock()
+		if found, ok, err = l.firstSinceIn(max(from, p.offset), min(end, until), millis); ok || err != nil {
+			return found, ok, err
+		}
+	}
+	return Found{}, false, nil
+}
+
+func (l *Log) firstSinceIn(from, until, millis int64) (found Found, ok bool, err error) {
+	var reader batch.Reader
+	err = new(Scanner).Scan(l, from, until, func(b batch.Batch) (bool, error) {
+		if b.MaxTimestamp() < millis {
+			return true, nil
+		}
+		reader.Reset()
+		records, err := reader.Records(b, nil)
+		for _, r := range records {
+			if r.Offset >= from && r.Timestamp >= millis {
+				found, ok = Found{Offset: r.Offset, Timestamp: r.Timestamp, LeaderEpoch: b.LeaderEpoch()}, true
+				break
+			}
+		}
+		return !ok, err
+	})
+	return found, ok, err
+}
+
+// Newest returns the first record below until that has the largest timestamp.
+func (l *Log) Newest(until int64) (found Found, ok bool, err error) {
+	l.mu.Lock()
+	newest, from := int64(-1), l.start
+	tail := l.segmentWith(until)
+	for _, s := range l.segments {
+		if s.end <= until {
+			newest = max(newest, s.newest)
+		}
+	}
+	l.mu.Unlock()
+	if tail != nil {
+		// Only part of this segment counts.
+		p, err := l.lastPoint(tail, func(p point) bool { return p.offset <= until })
+		if err == nil {
+			newest = max(newest, p.newestBefore)
+			err = new(Scanner).Scan(l, max(from, p.offset), until, func(b batch.Batch) (bool, error) {
+				newest = max(newest, b.MaxTimestamp())
+				return true, nil
+			})
+		}
+		if err != nil {
+			return Found{}, false, err
+		}
+	}
+	return l.FirstSince(newest, until)
+}

@@ -1,0 +1,130 @@
+package log
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"weir/core/vfs"
+)
+
+// TopicsDir holds one directory of segments for each topic.
+const TopicsDir = "topics"
+
+const (
+	segmentExtension = ".log"
+	indexExtension   = ".index"
+)
+
+// Options configure a Store.
+type Options struct {
+	FS vfs.FS
+	// OpenFiles bounds the descriptors that all logs hold.
+	OpenFiles int
+	// BufferBytes bounds the journaled bytes that wait in memory for their segments.
+	BufferBytes int64
+	// Parallelism is how many files are written or synced at once.
+	Parallelism int
+	// OnDamage is told why a log went out of service.
+	OnDamage func(error)
+}
+
+// Store is what all logs share: the disk, the open files and the write buffer.
+type Store struct {
+	fs          vfs.FS
+	files       *vfs.Cache
+	bufferBytes int64
+	parallelism int
+	onDamage    func(error)
+	buffered    atomic.Int64
+	// recovering keeps files from being cut back while entries that point into them are still to be replayed.
+	recovering atomic.Bool
+
+	mu      sync.Mutex // taken after a log's mu
+	queue   []*Log     // logs with buffered bytes, oldest first
+	ripe    []*Log     // logs that have enough for a good write
+	retired []Retired
+}
+
+// NewStore returns a store that is recovering.
+func NewStore(options Options) *Store {
+	store := &Store{
+		fs: options.FS, files: vfs.NewCache(options.FS, options.OpenFiles),
+		bufferBytes: options.BufferBytes, parallelism: options.Parallelism, onDamage: options.OnDamage,
+	}
+	store.recovering.Store(true)
+	return store
+}
+
+// Recovered says that the journal has been replayed.
+func (st *Store) Recovered() { st.recovering.Store(false) }
+
+// OpenFiles returns how many descriptors the logs hold.
+func (st *Store) OpenFiles() int { return st.files.Len() }
+
+// Close closes every file.
+func (st *Store) Close() { st.files.Close() }
+
+// Dir is the directory of one topic's logs. It is made by the first write.
+type Dir struct {
+	store *Store
+	name  string
+	made  atomic.Bool
+
+	syncMu          sync.Mutex
+	linked, removed bool
+}
+
+// Dir returns the directory with a name under TopicsDir.
+func (st *Store) Dir(name string) *Dir { return &Dir{store: st, name: TopicsDir + "/" + name} }
+
+// Name returns the directory's name in the data directory.
+func (d *Dir) Name() string { return d.name }
+
+// NewLog returns an empty log.
+func (d *Dir) NewLog(partition int32) *Log { return &Log{dir: d, partition: partition} }
+
+func (d *Dir) make() error {
+	if d.made.Load() {
+		return nil
+	}
+	err := d.store.fs.MakeDir(d.name)
+	d.made.Store(err == nil)
+	return err
+}
+
+func (d *Dir) sync() error {
+	d.syncMu.Lock()
+	defer d.syncMu.Unlock()
+	if d.removed {
+		return nil
+	}
+	if err := d.store.fs.SyncDir(d.name); err != nil || d.linked {
+		return err
+	}
+	err := d.store.fs.SyncDir(TopicsDir)
+	d.linked = err == nil
+	return err
+}
+
+// each calls do for 0 to n-1, up to workers at once, and returns the first error.
+func each(n, workers int, do func(i int) error) error {
+	var next atomic.Int64
+	var failure atomic.Pointer[error]
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < n && failure.Load() == nil; i = int(next.Add(1)) - 1 {
+			if err := do(i); err != nil {
+				failure.CompareAndSwap(nil, new(err))
+			}
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(n, workers) - 1 {
+		helpers.Go(work)
+	}
+	work()
+	helpers.Wait()
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}

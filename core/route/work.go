@@ -1,0 +1,228 @@
+package route
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/batch"
+	"weir/core/fault"
+)
+
+// MaxRecords is the most records that one request may bring to one routed topic.
+const MaxRecords = 1 << 21
+
+// Lane is the batch that a producer sent to one partition.
+type Lane struct {
+	Partition int32
+	Batch     batch.Batch
+	Keyed     bool
+	// Err is why the batch could not be placed.
+	Err error
+	// Dropped leaves the batch out of Split.
+	Dropped bool
+
+	traits   batch.Traits
+	from, to int32 // its records, in Work
+}
+
+// Piece is a batch for one partition.
+type Piece struct {
+	Partition int32
+	Batch     batch.Batch
+	// Lane is the index of the lane whose batch this is, untouched, or -1.
+	Lane         int
+	Keyed, Moved bool
+}
+
+// Work takes one request's batches for one topic from lanes to pieces. Its zero value works, and it can be reused.
+type Work struct {
+	Lanes  []Lane
+	Pieces []Piece
+
+	reader batch.Reader
+	placer placer
+	// These have one element for each record.
+	records      []batch.Record
+	keys         [][]byte
+	destinations []Destination
+	laneOf       []int32
+
+	merged, sorted []int32 // records
+	ends           []int32 // by partition; all 0 between uses
+	touched        []int32 // partitions
+	builder        batch.Builder
+	built          []byte
+	builtEnds      []int
+}
+
+// Reset readies the work for another request. The pieces are invalid from then on.
+func (w *Work) Reset() {
+	if cap(w.records) > MaxRecords/16 || cap(w.built) > 16<<20 {
+		*w = Work{} // one huge request should not pin its memory
+	}
+	w.reader.Reset()
+	w.Lanes, w.Pieces, w.records = w.Lanes[:0], w.Pieces[:0], w.records[:0]
+}
+
+// Add checks the bytes that a producer sent to a partition, and makes them the next lane. It keeps their records only
+// if they are to be routed.
+func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, routed bool, nowMillis int64) error {
+	from := len(w.records)
+	var keep *[]batch.Record
+	if routed {
+		keep = &w.records
+		if len(sent) >= batch.HeaderSize && from+int(batch.Batch(sent).Count()) > MaxRecords && batch.Batch(sent).Intact() {
+			return fault.New(kerr.MessageTooLarge, "one request may bring a routed topic at most %d records", MaxRecords)
+		}
+	}
+	summary, err := w.reader.Check(sent, rules, keep)
+	if err != nil {
+		w.records = w.records[:from]
+		return err
+	}
+	b := batch.Batch(sent)
+	b = b[:b.Size()]
+	if rules.LogAppendTime {
+		b.SetLogAppendTime(nowMillis)
+		for i := from; i < len(w.records); i++ {
+			w.records[i].Timestamp = nowMillis
+		}
+	}
+	w.Lanes = append(w.Lanes, Lane{
+		Partition: partition, Batch: b, Keyed: summary.Keyed, traits: b.Traits(), from: int32(from), to: int32(len(w.records)),
+	})
+	return nil
+}
+
+// Place asks the plugin, if there is a router, where each record goes. A lane that it fails on gets an Err.
+func (w *Work) Place(r *Router) {
+	n := len(w.records)
+	w.keys, w.destinations, w.laneOf = resized(w.keys, n), resized(w.destinations, n), resized(w.laneOf, n)
+	if r == nil {
+		return
+	}
+	for i := range w.Lanes {
+		lane := &w.Lanes[i]
+		keys := w.keys[lane.from:lane.to]
+		if lane.Err = w.placer.orderKeys(r, w.records[lane.from:lane.to], keys); lane.Err != nil {
+			lane.Err = refused(lane.Err)
+		} else {
+			lane.Err = w.placer.place(r, lane.Partition, keys, w.destinations[lane.from:lane.to])
+		}
+		lane.Dropped = lane.Err != nil
+		for record := lane.from; record < lane.to; record++ {
+			w.laneOf[record] = int32(i)
+		}
+	}
+}
+
+// Split sets Pieces. A batch whose records all stay on their lane is kept whole, as is every batch that was not placed.
+// The records of the others are merged by partition, into batches of about maxBytes at most.
+func (w *Work) Split(maxBytes int) {
+	w.Pieces, w.merged = w.Pieces[:0], w.merged[:0]
+	for i := range w.Lanes {
+		lane := &w.Lanes[i]
+		if lane.Dropped {
+			continue
+		}
+		if stays, moved := w.stays(lane); stays {
+			w.Pieces = append(w.Pieces, Piece{Partition: lane.Partition, Batch: lane.Batch, Lane: i, Keyed: lane.Keyed, Moved: moved})
+			continue
+		}
+		for record := lane.from; record < lane.to; record++ {
+			w.merged = append(w.merged, record)
+		}
+	}
+	w.merge(maxBytes)
+}
+
+// Reaches reports whether a lane has a record for a partition.
+func (w *Work) Reaches(lane *Lane, partition int32) bool {
+	if lane.from == lane.to {
+		return lane.Partition == partition
+	}
+	return slices.ContainsFunc(w.destinations[lane.from:lane.to], func(to Destination) bool { return to.Partition == partition })
+}
+
+func (w *Work) stays(lane *Lane) (stays, moved bool) {
+	for _, to := range w.destinations[lane.from:lane.to] {
+		if to.Partition != lane.Partition {
+			return false, false
+		}
+		moved = moved || to.Moved
+	}
+	return true, moved
+}
+
+// merge appends pieces for the records listed in merged, keeping their order within each partition.
+func (w *Work) merge(maxBytes int) {
+	if len(w.merged) == 0 {
+		return
+	}
+	w.sortByPartition()
+	first := len(w.Pieces)
+	w.built, w.builtEnds = w.built[:0], w.builtEnds[:0]
+	for rest := w.sorted; len(rest) > 0; {
+		rest = rest[w.buildPiece(rest, maxBytes):]
+	}
+	// Only now, since built may have moved as it grew.
+	start := 0
+	for i, end := range w.builtEnds {
+		w.Pieces[first+i].Batch, start = w.built[start:end:end], end
+	}
+}
+
+func (w *Work) sortByPartition() {
+	w.touched = w.touched[:0]
+	for _, record := range w.merged {
+		partition := w.destinations[record].Partition
+		if missing := int(partition) + 1 - len(w.ends); missing > 0 {
+			w.ends = append(w.ends, make([]int32, missing)...)
+		}
+		if w.ends[partition] == 0 {
+			w.touched = append(w.touched, partition)
+		}
+		w.ends[partition]++
+	}
+	slices.Sort(w.touched)
+	start := int32(0)
+	for _, partition := range w.touched {
+		w.ends[partition], start = start, start+w.ends[partition]
+	}
+	w.sorted = resized(w.sorted, len(w.merged))
+	for _, record := range w.merged {
+		end := &w.ends[w.destinations[record].Partition]
+		w.sorted[*end] = record
+		*end++
+	}
+	for _, partition := range w.touched {
+		w.ends[partition] = 0
+	}
+}
+
+// buildPiece makes one batch of as many of the records as can share it, and returns how many that was.
+func (w *Work) buildPiece(records []int32, maxBytes int) int {
+	piece := Piece{Partition: w.destinations[records[0]].Partition, Lane: -1}
+	lane := w.laneOf[records[0]]
+	traits := w.Lanes[lane].traits
+	w.builder.Start(w.built, traits)
+	const framing = 20 // at most: a record's length, attributes and two deltas
+	for _, i := range records {
+		record, to := &w.records[i], w.destinations[i]
+		if to.Partition != piece.Partition || (w.builder.Count() > 0 && w.builder.Len()+len(record.Body)+framing > maxBytes) {
+			break
+		}
+		if w.laneOf[i] != lane {
+			if lane = w.laneOf[i]; w.Lanes[lane].traits != traits {
+				break
+			}
+		}
+		w.builder.Add(record.Timestamp, record.Body)
+		piece.Keyed, piece.Moved = piece.Keyed || record.Key != nil, piece.Moved || to.Moved
+	}
+	count := w.builder.Count()
+	w.built = w.builder.Finish()
+	w.Pieces, w.builtEnds = append(w.Pieces, piece), append(w.builtEnds, len(w.built))
+	return count
+}
