@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"weir/tests/harness/proc"
+)
+
+const (
+	kafkaName = "kafka"
+	weirName  = "weir"
+)
+
+// promptDeletion makes Kafka remove a deleted topic's files at once. By default it does so a minute later,
+// which would fill the disk and fall into someone's timed run.
+var promptDeletion = []string{"log.segment.delete.delay.ms=0", "log.initial.task.delay.ms=0"}
+
+// broker is a running Kafka or Weir.
+type broker struct {
+	*proc.Server
+	name string
+	dir  string
+}
+
+// launcher starts brokers, each in a folder of its own under dir.
+type launcher struct {
+	dir        string
+	weirBinary string
+	kafka      proc.Kafka
+}
+
+func newLauncher(ctx context.Context, dir string, names []string) (l launcher, err error) {
+	l.dir = dir
+	if slices.Contains(names, weirName) {
+		if l.weirBinary, err = proc.BuildWeir(ctx, dir, false); err != nil {
+			return l, err
+		}
+	}
+	if slices.Contains(names, kafkaName) {
+		l.kafka, err = proc.FetchKafka(ctx)
+	}
+	return l, err
+}
+
+// start runs the named broker on an empty data directory. Weir takes its environment and file limit from weir.
+func (l launcher) start(ctx context.Context, name string, weir proc.Weir) (*broker, error) {
+	dir, err := os.MkdirTemp(l.dir, name+"-")
+	if err != nil {
+		return nil, err
+	}
+	b := &broker{name: name, dir: dir}
+	if name == kafkaName {
+		b.Server, err = l.kafka.Start(ctx, dir, promptDeletion...)
+	} else {
+		weir.Binary, weir.Dir = l.weirBinary, dir
+		b.Server, err = weir.Start(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+// loadScaffold makes the stock partitioner and loads it, with the commands that a user would type.
+func (l launcher) loadScaffold(ctx context.Context, b *broker) error {
+	project := filepath.Join(b.dir, scaffoldName)
+	for _, step := range []struct {
+		dir  string
+		args []string
+	}{
+		{b.dir, []string{"plugin", "new", scaffoldName, "--kind", "partitioner", "--lang", "go"}},
+		{project, []string{"plugin", "build"}},
+		{project, []string{"plugin", "load", scaffoldName + ".wasm", "--admin", b.Admin}},
+	} {
+		command := proc.Command(ctx, l.weirBinary, step.args...)
+		command.Dir = step.dir
+		if output, err := command.CombinedOutput(); err != nil {
+			return fmt.Errorf("weir plugin %s: %w\n%s", step.args[1], err, output)
+		}
+	}
+	return nil
+}
+
+// discard kills the broker and deletes its files.
+func (b *broker) discard() {
+	b.Close()
+	if err := os.RemoveAll(b.dir); err != nil {
+		progress("%v", err)
+	}
+}
+
+// blame names the broker in err, with the end of its log.
+func (b *broker) blame(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	log := b.Log()
+	return fmt.Errorf("%s: %w\n%s", b.name, err, log[max(0, len(log)-2000):])
+}
+
+// awaitIdle returns when none of the brokers has used more than a twentieth of a core for a fifth of a second.
+func awaitIdle(brokers ...*broker) error {
+	const window, idleShare = 200 * time.Millisecond, 20
+	last := make([]time.Duration, len(brokers))
+	for deadline := time.Now().Add(proc.Patience); time.Now().Before(deadline); time.Sleep(window) {
+		idle := true
+		for i, b := range brokers {
+			used, err := cpuTime(b.PID())
+			if err != nil {
+				return err
+			}
+			idle = idle && last[i] > 0 && used-last[i] < window/idleShare
+			last[i] = used
+		}
+		if idle {
+			return nil
+		}
+	}
+	return fmt.Errorf("a broker is still busy after %v without load", proc.Patience)
+}
+
+// awaitRemoved returns when the data directory has no folder named after the topic, as Kafka names its partitions.
+func (b *broker) awaitRemoved(t topic) error {
+	for deadline := time.Now().Add(proc.Patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		left, err := fs.Glob(os.DirFS(b.DataDir), t.name+"-*")
+		if err != nil || len(left) == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("the files of topic %s are still there %v after its deletion", t.name, proc.Patience)
+}

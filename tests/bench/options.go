@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// maxRunMebibytes keeps sequence numbers from wrapping, and the disk in use under 10 GB.
+const maxRunMebibytes = 4096
+
+type options struct {
+	only, brokers             []string
+	rounds                    int
+	runTime, warm             time.Duration
+	runBytes                  int64
+	crowd                     int
+	changes                   shape
+	dir, jsonPath, profileDir string
+}
+
+func (o options) runs(broker string) bool { return slices.Contains(o.brokers, broker) }
+
+func (o options) wants(r row) bool { return slices.Contains(o.only, r.Name) }
+
+func rowNames() (names []string) {
+	for _, w := range allWorkloads() {
+		names = append(names, w.name)
+	}
+	for _, pair := range sizePairs {
+		for _, r := range pair.rows() {
+			names = append(names, r.Name)
+		}
+	}
+	return names
+}
+
+func parseOptions(args []string) (o options, err error) {
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	only := flags.String("only", strings.Join(rowNames(), ","), "the rows to measure")
+	brokers := flags.String("brokers", kafkaName+","+weirName, "the brokers to measure")
+	flags.IntVar(&o.rounds, "rounds", 3, "timed runs of each broker; the median counts")
+	seconds := flags.Float64("seconds", 1.5, "the longest that a run lasts")
+	mebibytes := flags.Int64("mib", 1024, "the most MiB that a run produces")
+	flags.DurationVar(&o.warm, "warm", 20*time.Second, "the longest that Kafka is warmed for a workload; three times that for the first")
+	flags.IntVar(&o.crowd, "crowd", 10_000, "Kafka's partitions for partitions-memory and recovery; Weir gets ten times as many")
+	flags.IntVar(&o.changes.ValueBytes, "size", 0, "override the bytes in a record's value")
+	flags.IntVar(&o.changes.Records, "records", 0, "override the records in a batch")
+	flags.IntVar(&o.changes.Batches, "batches", 0, "override the batches in a request")
+	flags.IntVar(&o.changes.Partitions, "partitions", 0, "override the partitions")
+	flags.IntVar(&o.changes.Keys, "keys", 0, "override the number of distinct keys")
+	flags.StringVar(&o.changes.Codec, "codec", "", "override the codec: none, gzip, snappy, lz4 or zstd")
+	flags.StringVar(&o.dir, "dir", "", "a folder on the disk to measure (default: .cache in the checkout)")
+	flags.StringVar(&o.jsonPath, "json", "", "also write every run's figures to this file")
+	flags.StringVar(&o.profileDir, "profile", "", "write Weir's CPU profile of each workload into this folder")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	o.only, o.brokers = strings.Split(*only, ","), slices.Compact(slices.Sorted(strings.SplitSeq(*brokers, ",")))
+	o.runTime, o.runBytes = time.Duration(*seconds*float64(time.Second)), *mebibytes<<20
+
+	switch c := o.changes; {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("unexpected argument %q: name rows with -only", flags.Arg(0))
+	case o.rounds < 1 || o.runTime <= 0 || o.crowd < 1:
+		return o, errors.New("-rounds, -seconds and -crowd must be above 0")
+	case *mebibytes < 1 || *mebibytes > maxRunMebibytes:
+		return o, fmt.Errorf("-mib must be from 1 to %d", maxRunMebibytes)
+	case min(c.ValueBytes, c.Records, c.Batches, c.Partitions, c.Keys) < 0:
+		return o, errors.New("-size, -records, -batches, -partitions and -keys cannot be negative")
+	}
+	return o, errors.Join(
+		checkNames("-only", o.only, rowNames()),
+		checkNames("-brokers", o.brokers, []string{kafkaName, weirName}),
+		checkNames("-codec", []string{cmp.Or(o.changes.Codec, "none")}, slices.Sorted(maps.Keys(codecs))),
+	)
+}
+
+func checkNames(flagName string, given, valid []string) error {
+	for _, name := range given {
+		if !slices.Contains(valid, name) {
+			return fmt.Errorf("%s: %q is not one of %s", flagName, name, strings.Join(valid, ", "))
+		}
+	}
+	return nil
+}

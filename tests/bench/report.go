@@ -1,0 +1,157 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+)
+
+// unit says what a row's scores mean.
+type unit struct {
+	name         string
+	lessIsBetter bool
+	score        func(sample) float64 // nil for the measures of size
+	format       func(float64) string
+}
+
+var (
+	perCPUSecond = unit{"records per broker CPU-s", false,
+		func(s sample) float64 { return float64(s.Records) / s.CPUSeconds }, formatThousands}
+	perSecond = unit{"records a second", false,
+		func(s sample) float64 { return float64(s.Records) / s.Seconds }, formatThousands}
+	tailLatency    = unit{"p99 delay", true, func(s sample) float64 { return s.P99Seconds }, formatSeconds}
+	waitingTime    = unit{"time", true, nil, formatSeconds}
+	residentMemory = unit{"resident memory", true, nil, func(bytes float64) string { return fmt.Sprintf("%.1f MB", bytes/1e6) }}
+)
+
+// MarshalText gives the unit's name in the JSON report.
+func (u unit) MarshalText() ([]byte, error) { return []byte(u.name), nil }
+
+// merit turns a score into a number of which more is better.
+func (u unit) merit(score float64) float64 {
+	if u.lessIsBetter {
+		return 1 / score
+	}
+	return score
+}
+
+func formatThousands(n float64) string { return fmt.Sprintf("%.1f k", n/1e3) }
+
+func formatSeconds(seconds float64) string {
+	switch {
+	case seconds < 1e-3:
+		return fmt.Sprintf("%.0f us", seconds*1e6)
+	case seconds < 1:
+		return fmt.Sprintf("%.1f ms", seconds*1e3)
+	}
+	return fmt.Sprintf("%.2f s", seconds)
+}
+
+// row is the outcome of one workload or measure. Its maps go by broker name.
+type row struct {
+	Name              string
+	Unit              unit
+	Goal              float64
+	Shape             *shape `json:",omitempty"`
+	Scores            map[string][]float64
+	Samples           map[string][]sample `json:",omitempty"`
+	Details           map[string]string   `json:",omitempty"`
+	KafkaStillWarming bool                `json:",omitempty"`
+	Failure           string              `json:",omitempty"`
+	Medians           map[string]float64
+	Ratio             float64 `json:",omitempty"` // how many times better Weir is
+}
+
+func newRow(name string, u unit, goal float64) row {
+	return row{
+		Name: name, Unit: u, Goal: goal, Scores: map[string][]float64{}, Samples: map[string][]sample{},
+		Details: map[string]string{}, Medians: map[string]float64{},
+	}
+}
+
+func (r *row) note(broker string, score float64) {
+	r.Scores[broker] = append(r.Scores[broker], score)
+	progress("%s, %s: %s", r.Name, broker, r.Unit.format(score))
+}
+
+// conclude works out the medians and their ratio. A row that failed gets neither.
+func (r *row) conclude(failure error) {
+	if failure != nil {
+		r.Failure = failure.Error()
+		return
+	}
+	for broker, scores := range r.Scores {
+		sorted := slices.Sorted(slices.Values(scores))
+		r.Medians[broker] = (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	}
+	if len(r.Medians) == 2 {
+		r.Ratio = r.Unit.merit(r.Medians[weirName]) / r.Unit.merit(r.Medians[kafkaName])
+	}
+}
+
+func (r *row) cells() []string {
+	ratio, met := "", ""
+	switch {
+	case r.Failure != "":
+		met = "failed"
+	case r.Ratio > 0:
+		// Rounded down, so that a miss never reads as the goal.
+		ratio, met = fmt.Sprintf("%.2fx", math.Floor(r.Ratio*100)/100), "no"
+		if r.Ratio >= r.Goal {
+			met = "yes"
+		}
+	}
+	return []string{r.Name, r.Unit.name, r.cell(kafkaName), r.cell(weirName), ratio, fmt.Sprintf("%gx", r.Goal), met}
+}
+
+func (r *row) cell(broker string) string {
+	median, ok := r.Medians[broker]
+	if !ok {
+		return ""
+	}
+	text := r.Unit.format(median)
+	if detail := r.Details[broker]; detail != "" {
+		text += " (" + detail + ")"
+	}
+	if broker == kafkaName && r.KafkaStillWarming {
+		text += " †"
+	}
+	return text
+}
+
+type report struct {
+	Hardware  string
+	Kafka     string   // its version
+	Arguments []string // of this command
+	Rows      []row
+}
+
+func (r report) markdown() string {
+	var text strings.Builder
+	text.WriteString("| Workload | Score | Kafka " + r.Kafka + " | Weir | Ratio | Goal | Met |\n")
+	text.WriteString("| --- | --- | ---: | ---: | ---: | ---: | --- |\n")
+	for _, row := range r.Rows {
+		text.WriteString("| " + strings.Join(row.cells(), " | ") + " |\n")
+	}
+	command := append([]string{"go run ./tests/bench"}, r.Arguments...)
+	fmt.Fprintf(&text, "\nMeasured with `%s` on %s.\n", strings.Join(command, " "), r.Hardware)
+	if slices.ContainsFunc(r.Rows, func(r row) bool { return r.KafkaStillWarming }) {
+		text.WriteString("\n† Kafka's warm-up ended before its score had levelled, so the ratio may flatter Weir. Raise `-warm`.\n")
+	}
+	return text.String()
+}
+
+func (r report) writeJSON(path string) error {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(text, '\n'), 0o600)
+}
+
+func progress(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, format+"\n", args...)
+}

@@ -1,0 +1,204 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+)
+
+// sample is what one run measured.
+type sample struct {
+	volume
+	Seconds    float64
+	CPUSeconds float64 // the broker's
+	P99Seconds float64 `json:",omitempty"`
+}
+
+// trial is a fresh topic on one broker, with the connections that load it.
+type trial struct {
+	workload
+	broker    *broker
+	topic     topic
+	control   *connection
+	sockets   []*connection
+	producers []*producer
+	consumers []*consumer
+}
+
+// open creates the topic and sends each connection's first request, so that no run times the setting up.
+// A topic that is to be fetched gets fillBytes of records. The trial must be closed even if this fails.
+func (t *trial) open(requests load, fillBytes int64) (err error) {
+	if t.control, err = t.connect(); err != nil {
+		return err
+	}
+	if err := t.topic.create(t.control, t.settings[t.broker.name]); err != nil {
+		return err
+	}
+	effects := effectsByLength{}
+	for _, own := range requests {
+		c, err := t.connect()
+		if err != nil {
+			return err
+		}
+		p, err := newProducer(c, t.topic, own, effects)
+		if err != nil {
+			return err
+		}
+		t.producers = append(t.producers, p)
+	}
+	if t.activity != fetching {
+		fillBytes = 0
+	}
+	if err := t.produce(time.Now().Add(time.Minute), fillBytes); err != nil {
+		return err
+	}
+	ends, err := t.topic.readBack(t.control, t.sent().Records)
+	if err != nil || t.activity != fetching {
+		return err
+	}
+	return t.openConsumers(ends)
+}
+
+// openConsumers deals the partitions that hold records out to the connections.
+func (t *trial) openConsumers(ends []int64) error {
+	dealt := 0
+	for partition, end := range ends {
+		if end == 0 {
+			continue
+		}
+		if dealt < t.shape.Connections {
+			c, err := t.connect()
+			if err != nil {
+				return err
+			}
+			t.consumers = append(t.consumers, &consumer{connection: c, topic: t.topic, at: positions{}, ends: ends})
+		}
+		t.consumers[dealt%t.shape.Connections].at[int32(partition)] = 0
+		dealt++
+	}
+	return nil
+}
+
+func (t *trial) connect() (*connection, error) {
+	c, err := dial(t.broker.Addr)
+	if err == nil {
+		t.sockets = append(t.sockets, c)
+	}
+	return c, err
+}
+
+// close deletes the topic and waits until its files are gone.
+func (t *trial) close() (err error) {
+	if t.control != nil {
+		err = t.topic.delete(t.control)
+	}
+	for _, c := range t.sockets {
+		err = errors.Join(err, c.Close())
+	}
+	if err != nil {
+		return err
+	}
+	return t.broker.awaitRemoved(t.topic)
+}
+
+func (t *trial) sent() (total volume) {
+	for _, p := range t.producers {
+		total.add(p.sent)
+	}
+	return total
+}
+
+// run applies the load for a time, or until it has produced maxBytes. The clock stops when the records have been
+// read back, and the count of CPU time when the broker is idle.
+func (t *trial) run(duration time.Duration, maxBytes int64) (s sample, err error) {
+	cpuBefore, err := cpuTime(t.broker.PID())
+	if err != nil {
+		return s, err
+	}
+	sentBefore, began := t.sent(), time.Now()
+	switch end := began.Add(duration); t.activity {
+	case producing:
+		err = t.produce(end, maxBytes)
+	case fetching:
+		s.Records, err = t.fetch(end)
+	case echoing:
+		s.P99Seconds, err = t.echo(end)
+	}
+	if err == nil && t.activity != fetching {
+		sent := t.sent()
+		s.volume = volume{sent.Records - sentBefore.Records, sent.Bytes - sentBefore.Bytes}
+		_, err = t.topic.readBack(t.control, sent.Records)
+	}
+	if err != nil {
+		return s, err
+	}
+	s.Seconds = time.Since(began).Seconds()
+	if err := awaitIdle(t.broker); err != nil {
+		return s, err
+	}
+	cpuAfter, err := cpuTime(t.broker.PID())
+	s.CPUSeconds = (cpuAfter - cpuBefore).Seconds()
+	return s, err
+}
+
+func (t *trial) produce(end time.Time, maxBytes int64) error {
+	var all errgroup.Group
+	for _, p := range t.producers {
+		all.Go(func() error { return p.pump(t.shape.InFlight, end, maxBytes/int64(len(t.producers))) })
+	}
+	return all.Wait()
+}
+
+func (t *trial) fetch(end time.Time) (records int64, err error) {
+	var all errgroup.Group
+	for _, c := range t.consumers {
+		c.read = 0
+		all.Go(func() error { return c.pump(end) })
+	}
+	err = all.Wait()
+	for _, c := range t.consumers {
+		records += c.read
+	}
+	return records, err
+}
+
+// echo sends one request at a time to a Fetch that is already waiting, and returns the 99th percentile of the
+// seconds from just before the Produce is written until the Fetch's reply has been read.
+func (t *trial) echo(end time.Time) (float64, error) {
+	// time.Sleep would round this up to a millisecond, and so take fewer samples.
+	untilParked := unix.NsecToTimespec((300 * time.Microsecond).Nanoseconds())
+	p := t.producers[0]
+	if err := p.expectDoneBy(end); err != nil {
+		return 0, err
+	}
+	var delays []float64
+	for more := true; more; more = time.Now().Before(end) {
+		// The topic has one producer and is not routed, so a lane's next sequence number is its end offset.
+		lane := p.frames[p.next].slots[0].lane
+		request := fetchRequest(t.topic, positions{lane: int64(p.sequences[lane])}, 30*time.Second)
+		if err := t.control.send(request); err != nil {
+			return 0, err
+		}
+		for pause := untilParked; errors.Is(unix.Nanosleep(&pause, &pause), unix.EINTR); {
+		}
+		began := time.Now()
+		if err := p.produce(); err != nil {
+			return 0, err
+		}
+		got, err := receiveRecords(t.control, request)
+		delays = append(delays, time.Since(began).Seconds())
+		if err = errors.Join(p.awaitAcknowledgement(), err); err != nil {
+			return 0, err
+		}
+		if got[lane].nextOffset != int64(p.sequences[lane]) {
+			return 0, fmt.Errorf("a waiting Fetch ended at offset %d, not %d", got[lane].nextOffset, p.sequences[lane])
+		}
+	}
+	slices.Sort(delays)
+	return delays[int(math.Ceil(0.99*float64(len(delays))))-1], nil
+}
