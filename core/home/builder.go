@@ -49,17 +49,18 @@ type Builder struct {
 	recent        [1 << 12]sighting
 	held, scratch []sighting
 	runs          []string
+	runLimit      int
 }
 
 // NewBuilder starts a table, in a file with the given name if it is large. It extends previous, if that is not nil.
 func NewBuilder(fs vfs.FS, name string, latestEra uint32, previous *Table) *Builder {
-	return &Builder{fs: fs, name: name, latestEra: latestEra, absorbed: previous}
+	return &Builder{fs: fs, name: name, runLimit: runSightings, latestEra: latestEra, absorbed: previous}
 }
 
 // NewTopBuilder starts a layer of further sightings from the latest era, to go on top of a table. It returns the
 // layers to keep under it: a small one at the top is folded into the new one, so that look-ups stay short.
 func NewTopBuilder(fs vfs.FS, name string, below *Table) (*Builder, []Layer) {
-	b := &Builder{fs: fs, name: name, latestEra: 1, below: below, stillLatest: true}
+	b := &Builder{fs: fs, name: name, runLimit: runSightings, latestEra: 1, below: below, stillLatest: true}
 	keep := below.layers
 	if top := len(keep) - 1; top >= 0 && keep[top].File == "" {
 		b.absorbed, keep = &Table{layers: keep[top:]}, keep[:top]
@@ -91,10 +92,10 @@ func (b *Builder) Add(hash uint64, partition int32, era uint32) error {
 			s.value |= scatteredFlag
 		}
 	}
-	if b.held = append(b.held, s); len(b.held) < runSightings {
+	if b.held = append(b.held, s); len(b.held) < b.runLimit {
 		return nil
 	}
-	if b.sortHeld(); len(b.held) < runSightings/2 {
+	if b.sortHeld(); len(b.held) < b.runLimit/2 {
 		return nil
 	}
 	return b.spill()

@@ -1,0 +1,128 @@
+package journal_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"weir/core/fault"
+	"weir/core/journal"
+	"weir/core/vfs"
+)
+
+const fileBytes = 2 << 10
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func replay(disk vfs.FS, from *journal.Checkpoint) (bodies []string, end journal.Position, err error) {
+	end, err = journal.Replay(disk, from, func(e journal.Entry) error {
+		bodies = append(bodies, string(e.Body))
+		return nil
+	})
+	return bodies, end, err
+}
+
+func create(t *testing.T, disk vfs.FS) (*journal.Journal, *journal.Checkpoint) {
+	t.Helper()
+	from := &journal.Checkpoint{Position: must(journal.Create(disk)), Salt: 7}
+	check(t, disk.SyncDir("."))
+	return must(journal.Open(disk, from, from.Position, fileBytes)), from
+}
+
+func write(t *testing.T, j *journal.Journal, body string) string {
+	t.Helper()
+	entry := append(make([]byte, journal.EntryHeaderSize), body...)
+	journal.PutEntryHeader(entry, 1, len(body))
+	check(t, j.Write([][]byte{entry[:3], entry[3:]}))
+	return body
+}
+
+func syncUp(t *testing.T, j *journal.Journal) {
+	t.Helper()
+	check(t, j.Sync())
+	j.Confirm(j.End())
+}
+
+func TestAPowerCutLeavesAPrefixThatHoldsAllThatWasSynced(t *testing.T) {
+	for seed := range uint64(200) {
+		disk := vfs.NewSim(seed)
+		j, from := create(t, disk)
+		var written []string
+		for life := range 4 {
+			synced := len(written)
+			for i := range 5 + int(seed)%40 {
+				written = append(written, write(t, j, fmt.Sprint(life, i, strings.Repeat("x", (i*97+int(seed))%700))))
+				if i%7 == 3 {
+					syncUp(t, j)
+					synced = len(written)
+				}
+				if i == 20 { // so that files are reused
+					syncUp(t, j)
+					from.Position, written, synced = j.End(), nil, 0
+					check(t, j.Trim(from.Position))
+				}
+			}
+			disk = disk.PowerCut()
+			found, end, err := replay(disk, from)
+			if err != nil || len(found) < synced || len(found) > len(written) || !slices.Equal(found, written[:len(found)]) {
+				t.Fatalf("seed %d: found %d entries of %d, of which %d were synced: %v", seed, len(found), len(written), synced, err)
+			}
+			written, j = found, must(journal.Open(disk, from, end, fileBytes))
+		}
+	}
+}
+
+func TestDamageBeforeASyncedFrameIsNoTornTail(t *testing.T) {
+	for _, entries := range []int{3, 40} { // in the newest file, and in a sealed one
+		disk := vfs.NewSim(1)
+		j, from := create(t, disk)
+		for range entries {
+			write(t, j, strings.Repeat("x", 100))
+			syncUp(t, j)
+		}
+		must(must(disk.Open("journal/0000000002.journal")).WriteAt([]byte{'y'}, 50))
+		_, _, err := replay(disk, from)
+		if !errors.Is(err, fault.ErrDamaged) || !strings.Contains(err.Error(), "0000000002.journal at byte 0") {
+			t.Errorf("with %d entries: got %v", entries, err)
+		}
+	}
+}
+
+func TestAMissingFileIsDamage(t *testing.T) {
+	disk := vfs.NewSim(1)
+	j, from := create(t, disk)
+	for range 40 {
+		write(t, j, strings.Repeat("x", 100))
+	}
+	check(t, disk.Remove("journal/0000000003.journal"))
+	if _, _, err := replay(disk, from); !errors.Is(err, fault.ErrDamaged) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestACheckpointIsReadBackOrFoundDamaged(t *testing.T) {
+	disk := vfs.NewSim(1)
+	stored := &journal.Checkpoint{Position: 9 << 32, Salt: 5, Clean: true, Parts: map[journal.Owner][]byte{1: {1, 2}, 200: {}}}
+	check(t, stored.Store(disk))
+	if loaded := must(journal.LoadCheckpoint(disk)); fmt.Sprint(loaded) != fmt.Sprint(stored) {
+		t.Fatalf("loaded %v, want %v", loaded, stored)
+	}
+	must(must(disk.Open(journal.CheckpointFile)).WriteAt([]byte{0xff}, 9))
+	if _, err := journal.LoadCheckpoint(disk); !errors.Is(err, fault.ErrDamaged) {
+		t.Fatalf("got %v", err)
+	}
+}
