@@ -52,6 +52,31 @@ func decodeRecords(t *testing.T, batch []byte) []*kgo.Record {
 	return fetched.Records
 }
 
+// decodeConnection returns the records that one connection sends in a cycle, and checks their batches.
+func decodeConnection(t *testing.T, s shape, requests [][]laneBatch) (records []*kgo.Record) {
+	t.Helper()
+	sequences, want := make([]int32, s.Partitions), map[int32]int32{}
+	for _, batches := range requests {
+		f := newFrame("events", identity{42, 3}, batches, effectsByLength{})
+		f.stamp(sequences)
+		for _, p := range decodeFrame(t, f) {
+			var header kmsg.RecordBatch
+			if err := header.ReadFrom(p.Records); err != nil || header.FirstSequence != want[p.Partition] {
+				t.Fatalf("%s: sequence %d, want %d (%v)", s.Codec, header.FirstSequence, want[p.Partition], err)
+			}
+			if compressed := len(p.Records) < s.Records*s.ValueBytes*2/3; compressed != (s.Codec != "none") {
+				t.Errorf("%s: a batch takes %d bytes", s.Codec, len(p.Records))
+			}
+			for _, r := range decodeRecords(t, p.Records) {
+				r.Partition = p.Partition
+				records = append(records, r)
+				want[p.Partition]++
+			}
+		}
+	}
+	return records
+}
+
 func TestFramesHoldDistinctKeysOnTheirLanes(t *testing.T) {
 	java := kgo.StickyKeyPartitioner(nil).ForTopic("")
 	// The Java client's murmur2 of "foobar" is -790332482.
@@ -62,27 +87,12 @@ func TestFramesHoldDistinctKeysOnTheirLanes(t *testing.T) {
 		s := shape{Partitions: 7, Connections: 2, Batches: 3, Records: 70, ValueBytes: 100, Codec: codec, Keys: 1000}
 		keys, lanes := map[string]bool{}, map[int32]bool{}
 		for _, requests := range mustLoad(t, s) {
-			sequences, wantSequences := make([]int32, s.Partitions), map[int32]int32{}
-			for _, batches := range requests {
-				f := newFrame("events", identity{42, 3}, batches, effectsByLength{})
-				f.stamp(sequences)
-				for _, p := range decodeFrame(t, f) {
-					var header kmsg.RecordBatch
-					if err := header.ReadFrom(p.Records); err != nil || header.FirstSequence != wantSequences[p.Partition] {
-						t.Fatalf("%s: sequence %d, want %d (%v)", codec, header.FirstSequence, wantSequences[p.Partition], err)
-					}
-					if compressed := len(p.Records) < s.Records*s.ValueBytes*2/3; compressed != (codec != "none") {
-						t.Errorf("%s: a batch takes %d bytes", codec, len(p.Records))
-					}
-					for _, r := range decodeRecords(t, p.Records) {
-						if keys[string(r.Key)] || len(r.Key) != keyBytes || len(r.Value) != s.ValueBytes ||
-							r.ProducerID != 42 || r.ProducerEpoch != 3 || java.Partition(r, s.Partitions) != int(p.Partition) {
-							t.Fatalf("%s: lane %d has a repeated or wrong record: %+v", codec, p.Partition, r)
-						}
-						keys[string(r.Key)], lanes[p.Partition] = true, true
-						wantSequences[p.Partition]++
-					}
+			for _, r := range decodeConnection(t, s, requests) {
+				if keys[string(r.Key)] || len(r.Key) != keyBytes || len(r.Value) != s.ValueBytes ||
+					r.ProducerID != 42 || r.ProducerEpoch != 3 || java.Partition(r, s.Partitions) != int(r.Partition) {
+					t.Fatalf("%s: a repeated or wrong record: %+v", codec, r)
 				}
+				keys[string(r.Key)], lanes[r.Partition] = true, true
 			}
 		}
 		if len(keys) < s.Keys || len(lanes) != s.Partitions {
