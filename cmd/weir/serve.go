@@ -1,0 +1,47 @@
+package main
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"weir/config"
+	"weir/node"
+)
+
+func newServeCommand() *cobra.Command {
+	var flags config.Flags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the broker",
+		Long: "Run the broker. Flags beat the configuration file, and it needs neither.\n" +
+			"SIGHUP re-reads the file. SIGTERM and SIGINT finish the requests in flight, then stop.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return node.Run(cmd.Context(), flags, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+		},
+	}
+	text := func(field *string, name, usage string) { cmd.Flags().Func(name, usage, setNonEmpty(field)) }
+	text(&flags.Path, "config", "read the configuration from `FILE`")
+	text(&flags.DataDir, "data-dir", "keep data in `DIR` (default ./"+config.DefaultDataDir+")")
+	text(&flags.Listen, "listen", "serve Kafka clients on `ADDR` (default "+config.DefaultListen+")")
+	text(&flags.Advertise, "advertise", "tell clients to connect to `ADDR` (default: the address they arrived on)")
+	text(&flags.Admin, "admin", "serve HTTP on `ADDR` (default "+config.DefaultAdmin+")")
+	text(&flags.PluginDir, "plugin-dir", "load each NAME.wasm that appears in `DIR`")
+	cmd.Flags().BoolVar(&flags.AllowAnonymous, "allow-anonymous", false,
+		"listen beyond loopback, although anyone who connects controls the broker")
+	cmd.Flags().SortFlags = false
+	return cmd
+}
+
+// setNonEmpty refuses an empty value, which is usually an unset shell variable and would pass for the default.
+func setNonEmpty(field *string) func(string) error {
+	return func(value string) error {
+		if value == "" {
+			return errors.New("it cannot be empty")
+		}
+		*field = value
+		return nil
+	}
+}
