@@ -1,0 +1,152 @@
+package kafka
+
+// Produce hands batches to the broker in the order they arrive, and answers once they are committed.
+// Versions 0 to 2 carry the old message formats and are refused. They are advertised all the same, because librdkafka
+// compresses only if it sees version 0.
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/broker"
+	"weir/core/fault"
+)
+
+const (
+	firstBatchProduceVersion = 3
+	firstZstdProduceVersion  = 7
+	// smallProduceBytes is the size up to which writing a request costs less than handing it to another goroutine.
+	smallProduceBytes = 16 << 10
+	// farNoOffset stands for "no offset" with clients that add each record's index to the base offset, even to -1.
+	farNoOffset = -1 << 62
+)
+
+var errOldMessageFormat = fault.New(kerr.UnsupportedVersion, "Produce before v3 carries a message format that is not stored: use a client for Kafka 0.11 or later")
+
+// produceCall is one Produce on its way through the broker.
+type produceCall struct {
+	header
+	request broker.ProduceRequest
+	buffer  *buffer // holds the request's records
+	size    int
+	refusal error // if set, the broker never saw the request
+}
+
+var produceCalls = sync.Pool{New: func() any { return new(produceCall) }}
+
+func (call *produceCall) isSmall() bool { return call.size <= smallProduceBytes }
+
+func (c *conn) produce(r request) error {
+	call := produceCalls.Get().(*produceCall)
+	call.header, call.buffer, call.size, call.refusal = r.header, r.buffer, len(r.buffer.bytes), nil
+	if !call.decode(r.body, &c.names) {
+		c.server.buffers.giveBack(r.buffer)
+		return r.malformed()
+	}
+	if r.version < firstBatchProduceVersion {
+		call.refusal = errOldMessageFormat
+	} else {
+		c.broker.Produce(c.session, &call.request)
+	}
+	quick := call.refusal != nil || call.isSmall() && !call.request.WaitsForSync()
+	if quick && c.in.buffered() == 0 && c.pipeline.empty() {
+		return c.flushThen(c.finishProduce(call))
+	}
+	c.pipeline.push(call)
+	return nil
+}
+
+func (call *produceCall) decode(body []byte, known *names) bool {
+	const leastTopicBytes, leastBatchBytes = 3, 6
+	d := newDecoder(body, call.flexible)
+	request := &call.request
+	if call.version >= firstBatchProduceVersion {
+		d.text() // transactional id
+	}
+	request.Acks = d.Int16()
+	request.AllowZstd = call.version >= firstZstdProduceVersion
+	d.Int32() // how long to wait for replicas
+	request.Topics = resized(request.Topics, d.count(leastTopicBytes))
+	for i := range request.Topics {
+		topic := &request.Topics[i]
+		topic.Name = known.intern(d.text())
+		topic.Batches = resized(topic.Batches, d.count(leastBatchBytes))
+		for j := range topic.Batches {
+			topic.Batches[j] = broker.ProduceBatch{Partition: d.Int32(), Records: d.bytes()}
+			d.skipTags()
+		}
+		d.skipTags()
+	}
+	d.skipTags()
+	return d.Ok()
+}
+
+// finishProduce waits for a call, adds its reply to the pending output, and recycles it.
+// At acks=0 there is no reply, so an error closes the connection: that is all that the client can notice.
+func (c *conn) finishProduce(call *produceCall) (err error) {
+	if call.refusal == nil {
+		call.request.Wait()
+	}
+	for _, topic := range call.request.Topics {
+		for i := range topic.Batches {
+			batch := &topic.Batches[i]
+			batch.Records = nil
+			if call.refusal != nil {
+				batch.Err = call.refusal
+			}
+			if batch.Err != nil && call.request.Acks == 0 && err == nil {
+				err = fmt.Errorf("a Produce with acks=0 failed on partition %d of topic %.255q: %w", batch.Partition, topic.Name, batch.Err)
+			}
+		}
+	}
+	c.server.buffers.giveBack(call.buffer)
+	call.buffer = nil
+	if call.request.Acks != 0 {
+		c.out.pending = call.appendReply(c.out.pending, c.noOffset)
+	}
+	produceCalls.Put(call)
+	return err
+}
+
+func (call *produceCall) appendReply(dst []byte, noOffset int64) []byte {
+	e := call.beginReply(dst)
+	e.length(len(call.request.Topics))
+	for _, topic := range call.request.Topics {
+		e.text(topic.Name)
+		e.length(len(topic.Batches))
+		for i := range topic.Batches {
+			encodeProduced(&e, call.version, &topic.Batches[i], noOffset)
+		}
+		e.noTags()
+	}
+	if call.version >= 1 {
+		e.int32(0) // throttle time
+	}
+	e.noTags()
+	return e.endReply(0)
+}
+
+func encodeProduced(e *encoder, version int16, batch *broker.ProduceBatch, noOffset int64) {
+	offset, appendTime, logStart := batch.BaseOffset, batch.LogAppendTime, batch.LogStart
+	if batch.Err != nil {
+		offset, appendTime, logStart = -1, -1, -1
+	} else if offset == broker.NoOffset {
+		offset = noOffset
+	}
+	e.int32(batch.Partition)
+	e.int16(fault.Code(batch.Err))
+	e.int64(offset)
+	if version >= 2 {
+		e.int64(appendTime)
+	}
+	if version >= 5 {
+		e.int64(logStart)
+	}
+	if version >= 8 {
+		e.length(0) // errors of single records
+		e.nullableText(errorText(batch.Err))
+	}
+	e.noTags()
+}

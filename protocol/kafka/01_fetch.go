@@ -1,0 +1,161 @@
+package kafka
+
+// Fetch long-polls, and sends records from where they are stored. It opens no fetch sessions: every reply has session
+// id 0, which tells the client to keep naming all its partitions.
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/broker"
+	"weir/core/fault"
+)
+
+const (
+	firstZstdFetchVersion = 10
+	readCommitted         = 1
+	// maxFetchBytes bounds the records of one reply, as Kafka's fetch.max.bytes does.
+	maxFetchBytes = 55 << 20
+	// fetchOverrun lengthens a long poll. kafka-go rounds its wait down, and takes an early empty reply for a broken one.
+	fetchOverrun = 2 * time.Millisecond
+	// copiedRecordBytes is the size up to which records in memory are copied into the reply rather than spliced.
+	copiedRecordBytes = 1 << 10
+)
+
+// fetchCall is one Fetch on its way through the broker.
+type fetchCall struct {
+	header
+	request     broker.FetchRequest
+	incremental bool // it continues a session
+	splices     []splice
+	spliced     int64 // their bytes
+}
+
+func (c *conn) fetch(r request) error {
+	if c.fetching == nil {
+		c.fetching = new(fetchCall)
+	}
+	call := c.fetching
+	call.header = r.header
+	ok := call.decode(r.body, &c.names)
+	c.server.buffers.giveBack(r.buffer)
+	if !ok {
+		return r.malformed()
+	}
+	if call.incremental {
+		call.request.Topics = call.request.Topics[:0]
+	} else {
+		c.broker.Fetch(c.ctx, c.session, &call.request)
+		defer call.request.Release()
+	}
+	c.out.pending = call.appendReply(c.out.pending)
+	return c.out.flushSpliced(call.splices)
+}
+
+// decode stops after the topics: the rest concerns sessions and racks.
+func (call *fetchCall) decode(body []byte, known *names) bool {
+	const leastTopicBytes, leastPartitionBytes = 3, 16
+	d := newDecoder(body, call.flexible)
+	request := &call.request
+	d.Int32() // replica id
+	request.MaxWait = 0
+	if millis := d.Int32(); millis > 0 {
+		// Nothing notices a dead peer during the wait, so it has the same bound as an idle connection.
+		request.MaxWait = min(time.Duration(millis)*time.Millisecond+fetchOverrun, idleTimeout)
+	}
+	request.MinBytes = min(d.Int32(), maxFetchBytes)
+	request.MaxBytes = min(d.Int32(), maxFetchBytes)
+	request.ReadCommitted = d.Int8() == readCommitted
+	request.AllowZstd = call.version >= firstZstdFetchVersion
+	call.incremental = false
+	if call.version >= 7 {
+		d.Int32() // session id
+		call.incremental = d.Int32() > 0
+	}
+	request.Topics = resized(request.Topics, d.count(leastTopicBytes))
+	for i := range request.Topics {
+		topic := &request.Topics[i]
+		topic.Name = known.intern(d.text())
+		topic.Partitions = resized(topic.Partitions, d.count(leastPartitionBytes))
+		for j := range topic.Partitions {
+			decodeWanted(&d, call.version, &topic.Partitions[j])
+		}
+		d.skipTags()
+	}
+	return d.Ok()
+}
+
+func decodeWanted(d *decoder, version int16, wanted *broker.FetchPartition) {
+	*wanted = broker.FetchPartition{Partition: d.Int32(), LeaderEpoch: -1}
+	if version >= 9 {
+		wanted.LeaderEpoch = d.Int32()
+	}
+	wanted.Offset = d.Int64()
+	if version >= 12 {
+		d.Int32() // a follower's last fetched epoch
+	}
+	if version >= 5 {
+		d.Int64() // a follower's log start
+	}
+	wanted.MaxBytes = d.Int32()
+	d.skipTags()
+}
+
+// appendReply appends all of the reply but the records that it lists in splices.
+func (call *fetchCall) appendReply(dst []byte) []byte {
+	call.splices, call.spliced = call.splices[:0], 0
+	e := call.beginReply(dst)
+	e.int32(0) // throttle time
+	if call.version >= 7 {
+		var code int16
+		if call.incremental {
+			code = kerr.FetchSessionIDNotFound.Code
+		}
+		e.int16(code)
+		e.int32(0) // session id
+	}
+	e.length(len(call.request.Topics))
+	for _, topic := range call.request.Topics {
+		e.text(topic.Name)
+		e.length(len(topic.Partitions))
+		for i := range topic.Partitions {
+			call.encodeFetched(&e, &topic.Partitions[i])
+		}
+		e.noTags()
+	}
+	e.noTags()
+	return e.endReply(call.spliced)
+}
+
+func (call *fetchCall) encodeFetched(e *encoder, fetched *broker.FetchPartition) {
+	highWatermark, lastStable, logStart, length := fetched.HighWatermark, fetched.LastStable, fetched.LogStart, fetched.Records.Length
+	if fetched.Err != nil {
+		highWatermark, lastStable, logStart, length = -1, -1, -1, 0
+	}
+	e.int32(fetched.Partition)
+	e.int16(fault.Code(fetched.Err))
+	e.int64(highWatermark)
+	e.int64(lastStable)
+	if call.version >= 5 {
+		e.int64(logStart)
+	}
+	if call.request.ReadCommitted {
+		e.length(0) // aborted transactions
+	} else {
+		e.length(-1)
+	}
+	if call.version >= 11 {
+		e.int32(-1) // preferred replica
+	}
+	e.length(int(length)) // never null, which librdkafka and sarama cannot parse
+	switch {
+	case length == 0:
+	case length <= copiedRecordBytes && fetched.Records.Bytes != nil:
+		e.bytes = append(e.bytes, fetched.Records.Bytes...)
+	default:
+		call.splices = append(call.splices, splice{at: len(e.bytes), extent: &fetched.Records})
+		call.spliced += length
+	}
+	e.noTags()
+}

@@ -1,0 +1,68 @@
+package kafka
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/broker"
+	"weir/core/fault"
+)
+
+// The operations that exist on a topic and on the cluster, one bit each. Every client may perform them all.
+const (
+	commonOperations  = 1<<kmsg.ACLOperationCreate | 1<<kmsg.ACLOperationAlter | 1<<kmsg.ACLOperationDescribe | 1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs
+	topicOperations   = commonOperations | 1<<kmsg.ACLOperationRead | 1<<kmsg.ACLOperationWrite | 1<<kmsg.ACLOperationDelete
+	clusterOperations = commonOperations | 1<<kmsg.ACLOperationClusterAction | 1<<kmsg.ACLOperationIdempotentWrite
+)
+
+// metadata describes the broker and the topics asked for, and may create those that are missing.
+func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.MetadataResponse {
+	resp := kmsg.NewPtrMetadataResponse()
+	resp.Brokers = []kmsg.MetadataResponseBroker{{NodeID: nodeID, Host: c.advertised.host, Port: c.advertised.port}}
+	resp.ClusterID = new(c.broker.ClusterID())
+	resp.ControllerID = nodeID
+	if req.IncludeClusterAuthorizedOperations {
+		resp.AuthorizedOperations = clusterOperations
+	}
+	// Version 0 has no null array, so there an empty one means all.
+	if req.Topics == nil || req.Version == 0 && len(req.Topics) == 0 {
+		for _, info := range c.broker.Topics(c.session) {
+			resp.Topics = append(resp.Topics, topicMetadata(req, info))
+		}
+		return resp
+	}
+	autoCreate := req.Version < 4 || req.AllowAutoTopicCreation
+	described := map[topicReference]bool{} // or a short request could repeat a wide topic into a huge reply
+	for _, wanted := range req.Topics {
+		reference := referTo(wanted.Topic, wanted.TopicID)
+		if described[reference] {
+			continue
+		}
+		described[reference] = true
+		info, err := c.findTopic(reference, autoCreate)
+		topic := topicMetadata(req, info)
+		topic.ErrorCode = fault.Code(err)
+		if err != nil && req.Version >= 12 && reference.byID() {
+			topic.Topic = nil
+		}
+		resp.Topics = append(resp.Topics, topic)
+	}
+	return resp
+}
+
+func topicMetadata(req *kmsg.MetadataRequest, info broker.TopicInfo) kmsg.MetadataResponseTopic {
+	topic := kmsg.NewMetadataResponseTopic()
+	topic.Topic, topic.TopicID = &info.Name, info.ID
+	if req.IncludeTopicAuthorizedOperations {
+		topic.AuthorizedOperations = topicOperations
+	}
+	replicas := []int32{nodeID}
+	topic.Partitions = make([]kmsg.MetadataResponseTopicPartition, info.Partitions)
+	for i := range topic.Partitions {
+		topic.Partitions[i] = kmsg.MetadataResponseTopicPartition{
+			Partition: int32(i), Leader: nodeID, LeaderEpoch: info.LeaderEpoch, Replicas: replicas, ISR: replicas,
+		}
+	}
+	return topic
+}

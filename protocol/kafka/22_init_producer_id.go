@@ -1,0 +1,24 @@
+package kafka
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/broker"
+	"weir/core/fault"
+)
+
+// initProducerID gives an idempotent producer its id and epoch.
+func (c *conn) initProducerID(_ context.Context, req *kmsg.InitProducerIDRequest) *kmsg.InitProducerIDResponse {
+	id, epoch, err := c.broker.InitProducer(c.session, broker.InitProducer{
+		TransactionalID: req.TransactionalID,
+		TimeoutMillis:   req.TransactionTimeoutMillis,
+		ID:              req.ProducerID,
+		Epoch:           req.ProducerEpoch,
+	})
+	if err != nil {
+		id, epoch = -1, -1
+	}
+	return &kmsg.InitProducerIDResponse{ErrorCode: fault.Code(err), ProducerID: id, ProducerEpoch: epoch}
+}

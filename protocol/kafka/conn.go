@@ -1,0 +1,109 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"syscall"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/broker"
+)
+
+// conn is one client's connection.
+type conn struct {
+	server     *Server
+	broker     *broker.Broker
+	session    *broker.Session
+	socket     net.Conn
+	advertised endpoint
+
+	ctx    context.Context // ends at shutdown or abort
+	cancel context.CancelFunc
+
+	in       input
+	pipeline pipeline
+	// out belongs to the pipeline while that has replies to give, and otherwise to the reading goroutine.
+	out output
+
+	noOffset int64 // what tells this client that a produced batch has no offset
+	names    names
+	fetching *fetchCall // reused from one Fetch to the next
+}
+
+func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
+	c := &conn{server: s, broker: s.broker, socket: socket, advertised: advertised, noOffset: farNoOffset}
+	c.ctx, c.cancel = context.WithCancel(s.stopping)
+	c.in.socket, c.in.stopping, c.in.onQuiet = socket, c.ctx, c.shed
+	c.out.open(socket)
+	c.pipeline.open(c)
+	return c
+}
+
+func (c *conn) serve() {
+	c.session = c.broker.Connect(endpointOf(c.socket.RemoteAddr()).host)
+	defer c.session.Close()
+
+	err := c.in.armTick()
+	for err == nil {
+		err = c.serveRequest()
+	}
+	c.pipeline.drain()
+	c.pipeline.retire()
+	c.abort(err)
+}
+
+func (c *conn) serveRequest() error {
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	if err := c.in.awaitRequest(); err != nil {
+		return err
+	}
+	h, size, err := c.peekFrame()
+	if err != nil {
+		return err
+	}
+	if h.key == kmsg.Produce {
+		c.pipeline.awaitRoom()
+	} else {
+		c.pipeline.drain()
+	}
+	r, err := c.readFrame(h, size)
+	if err != nil {
+		return err
+	}
+	return c.server.apis[h.key].serve(c, r)
+}
+
+// shed lets go of what a quiet connection does not need.
+func (c *conn) shed() {
+	c.pipeline.drain()
+	c.pipeline.retire()
+	c.out.pending, c.names, c.fetching = nil, nil, nil
+}
+
+// abort closes the connection, and logs the cause unless it was closed already. Any goroutine may call it.
+func (c *conn) abort(cause error) {
+	c.cancel()
+	if err := c.socket.Close(); errors.Is(err, net.ErrClosed) || cause == nil {
+		return
+	}
+	level := slog.LevelWarn
+	if isOrdinaryEnd(cause) {
+		level = slog.LevelDebug
+	}
+	c.server.logger.Log(context.Background(), level, "closed a connection", "client", c.socket.RemoteAddr().String(), "reason", cause.Error())
+}
+
+func isOrdinaryEnd(cause error) bool {
+	for _, ordinary := range []error{io.EOF, errIdle, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
+		if errors.Is(cause, ordinary) {
+			return true
+		}
+	}
+	return false
+}

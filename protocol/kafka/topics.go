@@ -1,0 +1,68 @@
+package kafka
+
+// What the APIs that manage topics have in common.
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/broker"
+	"weir/core/fault"
+)
+
+var errNamedTwice = fault.New(kerr.InvalidRequest, "the request names this more than once")
+
+// topicReference is a topic's id or its name.
+type topicReference struct {
+	name string
+	id   [16]byte
+}
+
+// referTo prefers the id, beside which some clients send an empty name.
+func referTo(name *string, id [16]byte) topicReference {
+	if name == nil || id != [16]byte{} {
+		return topicReference{id: id}
+	}
+	return topicReference{name: *name}
+}
+
+func (r topicReference) byID() bool { return r.id != [16]byte{} }
+
+// findTopic looks a topic up. With an error it returns what the reference said, for the reply to echo.
+func (c *conn) findTopic(r topicReference, autoCreate bool) (info broker.TopicInfo, err error) {
+	if r.byID() {
+		info, err = c.broker.TopicByID(c.session, r.id)
+	} else {
+		info, err = c.broker.Topic(c.session, r.name, autoCreate)
+	}
+	if err != nil {
+		info = broker.TopicInfo{Name: r.name, ID: r.id}
+	}
+	return info, err
+}
+
+// eachOnce calls do for the first item of each key. If the key comes again, do gets errNamedTwice:
+// Kafka carries out neither of two changes to one thing.
+func eachOnce[Item any, Key comparable](items []Item, keyOf func(Item) Key, do func(item Item, repeated error)) {
+	counts := map[Key]int{}
+	for _, item := range items {
+		counts[keyOf(item)]++
+	}
+	for _, item := range items {
+		key := keyOf(item)
+		switch count := counts[key]; {
+		case count == 1:
+			do(item, nil)
+		case count > 1:
+			do(item, errNamedTwice)
+		}
+		delete(counts, key)
+	}
+}
+
+// checkReplicas accepts the only assignment that one broker can honour.
+func checkReplicas(replicas []int32) error {
+	if len(replicas) != 1 || replicas[0] != nodeID {
+		return fault.New(kerr.InvalidReplicaAssignment, "a partition cannot be assigned to brokers %v: the only broker is %d", replicas, nodeID)
+	}
+	return nil
+}
