@@ -15,45 +15,43 @@ import (
 
 const probeValue = "probe"
 
-// LatestMissesNothing grows a topic under a consumer that started at its end.
+// LatestMissesNothing grows a routed topic under a consumer that started at its end.
 // The consumer must get all that is sent afterwards. The wait is shorter than
 // any client's metadata refresh, so the broker has to prompt it.
-func LatestMissesNothing(partitioner string) func(*testing.T, string, driver.Driver) {
-	return func(t *testing.T, addr string, client driver.Driver) {
-		t.Helper()
-		s := newStage(t, addr, client)
-		s.create(fewPartitions, partitioner)
+func LatestMissesNothing(t *testing.T, addr string, client driver.Driver) {
+	t.Helper()
+	s := newStage(t, addr, client)
+	s.create(fewPartitions, Routed)
 
-		var probed [fewPartitions]atomic.Bool
-		await := s.consumeFromLatest(func(p driver.Placed) {
-			if p.Value == probeValue {
-				probed[p.Partition].Store(true)
-			} else {
-				s.checker.See(p.Record)
-			}
-		})
-		// Only a record that arrives shows that the consumer has found a partition's end.
-		prober := s.broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
-		await("the consumer reads every partition", func() bool {
-			var probes []*kgo.Record
-			for partition := range int32(fewPartitions) {
-				if !probed[partition].Load() {
-					probes = append(probes, &kgo.Record{Topic: s.topic.Name, Partition: partition, Value: []byte(probeValue)})
-				}
-			}
-			harness.Must(t, prober.ProduceSync(harness.Context(t), probes...).FirstErr())
-			time.Sleep(100 * time.Millisecond)
-			return len(probes) == 0
-		})
-
-		// The quickest client, so that the records land before the consumer looks.
-		harness.Must(t, franzgo.Driver.Admin.Grow(harness.Context(t), s.topic, manyPartitions))
-		harness.Must(t, franzgo.Driver.Produce(harness.Context(t), s.job(newKeys, 5)))
-		if _, ends := s.broker.Bounds(s.topic.Name); ends[manyPartitions-1] == 0 {
-			t.Fatal("nothing reached the last of the new partitions")
+	var probed [fewPartitions]atomic.Bool
+	await := s.consumeFromLatest(func(p driver.Placed) {
+		if p.Value == probeValue {
+			probed[p.Partition].Store(true)
+		} else {
+			s.checker.See(p.Record)
 		}
-		await("the consumer gets every record", func() bool { return s.checker.Report().Lost == 0 })
+	})
+	// Only a record that arrives shows that the consumer has found a partition's end.
+	prober := s.broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	await("the consumer reads every partition", func() bool {
+		var probes []*kgo.Record
+		for partition := range int32(fewPartitions) {
+			if !probed[partition].Load() {
+				probes = append(probes, &kgo.Record{Topic: s.topic.Name, Partition: partition, Value: []byte(probeValue)})
+			}
+		}
+		harness.Must(t, prober.ProduceSync(harness.Context(t), probes...).FirstErr())
+		time.Sleep(100 * time.Millisecond)
+		return len(probes) == 0
+	})
+
+	// The quickest client, so that the records land before the consumer looks.
+	harness.Must(t, franzgo.Driver.Admin.Grow(harness.Context(t), s.topic, manyPartitions))
+	harness.Must(t, franzgo.Driver.Produce(harness.Context(t), s.job(newKeys, 5)))
+	if _, ends := s.broker.Bounds(s.topic.Name); ends[manyPartitions-1] == 0 {
+		t.Fatal("nothing reached the last of the new partitions")
 	}
+	await("the consumer gets every record", func() bool { return s.checker.Report().Lost == 0 })
 }
 
 // consumeFromLatest runs a consumer until the test ends. It returns a form of

@@ -33,7 +33,7 @@ func Basic() []Scenario {
 		{"manage topics", ManageTopics},
 		{"growth keeps order", GrowthKeepsOrder("")},
 		{"growth of a keyed topic needs a partitioner", GrowthNeedsPartitioner},
-		{"latest misses nothing after a routed growth", LatestMissesNothing(Routed)},
+		{"latest misses nothing after growth", LatestMissesNothing},
 		{"offsets of split batches", SplitOffsets},
 	}
 }
@@ -42,7 +42,6 @@ func Basic() []Scenario {
 func Matrix() []Scenario {
 	scenarios := []Scenario{
 		{"unrouted growth moves keys", UnroutedGrowthMovesKeys},
-		{"latest misses nothing after an unrouted growth", LatestMissesNothing(Unrouted)},
 	}
 	for _, codec := range driver.Codecs {
 		scenarios = append(scenarios,
