@@ -15,8 +15,6 @@ import (
 const (
 	firstZstdFetchVersion = 10
 	readCommitted         = 1
-	// maxFetchBytes bounds the records of one reply, as Kafka's fetch.max.bytes does.
-	maxFetchBytes = 55 << 20
 	// fetchOverrun lengthens a long poll. kafka-go rounds its wait down, and takes an early empty reply for a broken one.
 	fetchOverrun = 2 * time.Millisecond
 	// copiedRecordBytes is the size up to which records in memory are copied into the reply rather than spliced.
@@ -64,8 +62,8 @@ func (call *fetchCall) decode(body []byte, known *names) bool {
 		// Nothing notices a dead peer during the wait, so it has the same bound as an idle connection.
 		request.MaxWait = min(time.Duration(millis)*time.Millisecond+fetchOverrun, idleTimeout)
 	}
-	request.MinBytes = min(d.Int32(), maxFetchBytes)
-	request.MaxBytes = min(d.Int32(), maxFetchBytes)
+	request.MinBytes = d.Int32()
+	request.MaxBytes = d.Int32()
 	request.ReadCommitted = d.Int8() == readCommitted
 	request.AllowZstd = call.version >= firstZstdFetchVersion
 	call.incremental = false
