@@ -70,7 +70,7 @@ type killLoad struct {
 func newKillLoads(broker *harness.Broker, flushPolicy string) []*killLoad {
 	var loads []*killLoad
 	for kind, partitioner := range map[string]string{"plain": scenario.Unrouted, "routed": scenario.Routed} {
-		for size, shape := range map[string]struct{ padding, buffered int }{"small": {10, 200}, "large": {70_000, 4}} {
+		for size, shape := range map[string]struct{ padding, buffered int }{"small": {10, 200}, "large": {140_000, 4}} {
 			load := &killLoad{topic: kind + "-" + size, checker: order.Checker{Padding: shape.padding}}
 			broker.CreateTopic(load.topic, 4, partitioner, flushPolicy, "segment.bytes=1048576")
 			load.client = broker.Client(
