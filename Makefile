@@ -21,11 +21,11 @@ build:
 test: lint
 	$(GO_TEST) $(RACE) -timeout 12m ./... $(ARGS)
 
-# The second run sees the files that only plugins compile.
+# The second run sees the files that only plugins compile, where `unused` would miss the calls from the host.
 lint: $(LINT)
 	go vet -tags compat ./...
 	$(LINT) run ./...
-	GOOS=wasip1 GOARCH=wasm $(LINT) run ./sdk/... ./plugins/bundled/...
+	GOOS=wasip1 GOARCH=wasm $(LINT) run --disable unused ./sdk/... ./plugins/bundled/...
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
