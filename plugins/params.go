@@ -54,8 +54,8 @@ func infoOf(d sdk.Description) policy.Info {
 		info.Params = append(info.Params, policy.Param{
 			Name:    param.Name,
 			Type:    strings.TrimSuffix(fmt.Sprintf("%T", param.Default), "64"),
-			Default: printable(fmt.Sprint(param.Default)),
-			Doc:     printable(param.Doc),
+			Default: excerpt(fmt.Sprint(param.Default)),
+			Doc:     excerpt(param.Doc),
 		})
 	}
 	return info

@@ -14,12 +14,6 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// MaxModuleBytes is the size of the largest module that is accepted.
-const MaxModuleBytes = 16 << 20
-
-// ErrTooLarge refuses a module of more than MaxModuleBytes.
-var ErrTooLarge = fmt.Errorf("the module is larger than the limit of %d MiB", MaxModuleBytes>>20)
-
 // settleTime is how long the directory must be quiet, so that a file that is being copied is read once and whole.
 const settleTime = 200 * time.Millisecond
 

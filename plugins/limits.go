@@ -1,0 +1,38 @@
+package plugins
+
+import "fmt"
+
+// MaxModuleBytes is the size of the largest module that is accepted.
+const MaxModuleBytes = 16 << 20
+
+// ErrTooLarge refuses a module of more than MaxModuleBytes.
+var ErrTooLarge = fmt.Errorf("the module is larger than the limit of %d MiB", MaxModuleBytes>>20)
+
+// What one instance may hold.
+const (
+	maxMemoryBytes   = 64 << 20
+	maxStackBytes    = 2 << 20
+	maxTableElements = 100_000
+	// maxRequestBytes leaves room in the guest's memory for a reply as large as the request.
+	maxRequestBytes = maxMemoryBytes / 4
+)
+
+// A call's fuel grows with its input. Go cannot preempt a guest, so maxFuel also bounds how long a plugin can stall
+// the broker's garbage collector. A unit is a few nanoseconds of ordinary code.
+const (
+	// baseFuel leaves room for a cycle of the guest's own garbage collector.
+	baseFuel    = 1 << 20
+	fuelPerItem = 1 << 12
+	fuelPerByte = 1 << 6
+	maxFuel     = 1 << 22
+	// hostCallFuel is the price of calling an import.
+	hostCallFuel = 1 << 7
+
+	// A batch is cut into calls of at most this size, at which the sum above reaches maxFuel.
+	maxCallItems = 256
+	maxCallBytes = 32 << 10
+)
+
+func fuelFor(items, bytes int) int64 {
+	return min(baseFuel+fuelPerItem*int64(items)+fuelPerByte*int64(bytes), maxFuel)
+}
