@@ -69,7 +69,7 @@ func wireAsk[Response kmsg.Response](w *wire, request kmsg.Request) Response {
 func (w *wire) expectClosed() {
 	w.t.Helper()
 	n, err := w.Read(make([]byte, 1))
-	if timeout, ok := err.(interface{ Timeout() bool }); n > 0 || ok && timeout.Timeout() { //nolint:errorlint // Read's own error
+	if timeout, ok := err.(interface{ Timeout() bool }); n > 0 || ok && timeout.Timeout() {
 		w.t.Fatalf("the connection is still open: read %d bytes, %v", n, err)
 	}
 }

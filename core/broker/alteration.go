@@ -38,7 +38,7 @@ func (a Alteration) applyTo(settings *catalog.Settings) error {
 }
 
 func routesTopic(name string) bool {
-	return name == partitionerSetting || strings.HasPrefix(name, partitionParams)
+	return name == partitionerSetting || name == activeSetting || name == awaitedSetting || strings.HasPrefix(name, partitionParams)
 }
 
 // paramsOf maps each setting that names a policy to the prefix of that policy's parameters.
@@ -52,6 +52,9 @@ func setValues(layer, before, values catalog.Values) error {
 			return err
 		}
 		layer[name] = value
+	}
+	if _, given := values[activeSetting]; values[partitionerSetting] == catalog.NoPartitioner && !given {
+		delete(layer, activeSetting)
 	}
 	for setting, prefix := range paramsOf {
 		was, _, _ := strings.Cut(before[setting], "@")

@@ -13,7 +13,7 @@ import (
 )
 
 // appendSent de-duplicates a producer's prepared batches and submits them. It needs the topic's lock.
-func (b *Broker) appendSent(_ *Session, t *topic, a *appending, acks int16, now time.Time) {
+func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now time.Time) {
 	t.appends++
 	resplit := false
 	for i := range a.work.Lanes {
@@ -25,7 +25,12 @@ func (b *Broker) appendSent(_ *Session, t *topic, a *appending, acks int16, now 
 	if t.refuseClosed(a) || resplit {
 		a.work.Split(a.view.config.MaxMessageBytes)
 	}
-	b.submitPieces(t, a, acks, now)
+	var holds []byte
+	if a.view.router != nil {
+		holds = t.aligner.Align(&a.work, s.origin(), a.view.terms(now))
+		b.watchHolds(t)
+	}
+	b.submitPieces(t, a, holds, acks, now)
 }
 
 // admit reports whether a lane's batch is to be stored. If not, it fills in the outcome.
@@ -38,7 +43,7 @@ func (t *topic) admit(a *appending, i int) bool {
 	}
 	err := lane.Err
 	switch {
-	case t.deleted:
+	case t.gone.Load():
 		err = unknownTopic(a.view.Name)
 	case p.laneOf == t.appends:
 		err = fault.New(kerr.InvalidRequest, "the request names partition %d of topic %s twice", lane.Partition, a.view.Name)
@@ -96,11 +101,12 @@ func (t *topic) tailOf(p *partition) *log.Tail {
 
 // submitPieces makes one entry of the work's pieces, applies it and submits it. It needs the topic's lock. With nothing
 // to store it still submits a ticket, since a retry must not be acknowledged ahead of its original.
-func (b *Broker) submitPieces(t *topic, a *appending, acks int16, now time.Time) {
+func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, now time.Time) {
 	ticket, e := &a.ticket, &a.entry
 	*ticket = commit.Ticket{Stream: &t.stream, At: now, Entry: ticket.Entry[:0], Marks: ticket.Marks[:0], Borrowers: ticket.Borrowers[:0]}
-	*e = appendEntry{topic: t.id, millis: now.UnixMilli(), receipts: e.receipts[:0], pieces: e.pieces[:0]}
-	if len(a.work.Pieces) == 0 {
+	*e = appendEntry{topic: t.id, millis: now.UnixMilli(), holds: holds, receipts: e.receipts[:0], pieces: e.pieces[:0]}
+	ticket.Bytes = int64(len(holds))
+	if len(a.work.Pieces) == 0 && holds == nil {
 		b.pipeline.Submit(ticket)
 		return
 	}
@@ -112,6 +118,9 @@ func (b *Broker) submitPieces(t *topic, a *appending, acks int16, now time.Time)
 	directBytes := b.tuning.DirectBytes
 	if e.synced = ticket.Sync; e.synced {
 		directBytes = b.tuning.DurableDirectBytes
+	}
+	if holds != nil {
+		directBytes = neverDirect
 	}
 	for _, made := range a.work.Pieces {
 		p := piece{partition: made.Partition, batch: made.Batch, direct: len(made.Batch) >= directBytes, keyed: made.Keyed, moved: made.Moved}

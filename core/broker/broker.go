@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"regexp"
 	"time"
 
 	"weir/core/catalog"
@@ -84,6 +85,8 @@ type Broker struct {
 	limits catalog.Limits
 	tuning Tuning
 	lock   io.Closer
+	// exempt matches the groups that never wait at a handoff.
+	exempt *regexp.Regexp
 
 	store    *log.Store
 	journal  *journal.Journal
@@ -106,7 +109,7 @@ type Broker struct {
 func Open(options Options) (*Broker, error) {
 	b := &Broker{
 		fs: options.FS, clock: options.Clock, logger: options.Logger, limits: options.Limits,
-		tuning: options.Tuning.withDefaults(),
+		tuning: options.Tuning.withDefaults(), exempt: exemptGroups(options.Limits.HandoffExemptGroups),
 	}
 	if err := checkFormat(b.fs); err != nil {
 		return nil, err
@@ -128,6 +131,8 @@ func Open(options Options) (*Broker, error) {
 func (b *Broker) assemble(host policy.Host) {
 	const defaultOpenFiles = 256
 	b.tasks.clock = b.clock
+	b.sessions.last.Store(b.clock.Now().UnixNano())
+	b.sessions.attending = map[attendance]int{}
 	b.store = log.NewStore(log.Options{
 		FS: b.fs, OpenFiles: cmp.Or(b.limits.OpenFiles, defaultOpenFiles),
 		BufferBytes: b.tuning.BufferBytes, Parallelism: b.tuning.Parallelism,

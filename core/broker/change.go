@@ -37,6 +37,8 @@ type change struct {
 	cuts   bool
 	survey *route.Survey // guarded by the topic's lock
 	rounds int
+	// releases is the aligner's count when the topic was last synced.
+	releases int64
 }
 
 // runChange waits for a change. If ctx ends first, the work goes on.
@@ -82,10 +84,14 @@ func (b *Broker) stepChange(t *topic, c *change) {
 			b.removeHomes(c.survey.Layers)
 		}
 	}
-	if err != nil && (c.edit == nil || c.rounds > 0) && !errors.Is(err, route.ErrAbandoned) {
-		b.logger.Error("a topic stays as it was", "topic", t.view.Load().Name, "cause", err)
-	}
 	t.mu.Lock()
+	// Whoever asked for a change that got this far may not be waiting any more.
+	if err == nil {
+		t.failedChange = ""
+	} else if (c.edit == nil || c.survey != nil) && !errors.Is(err, route.ErrAbandoned) && !t.gone.Load() {
+		b.logger.Error("a topic stays as it was", "topic", t.view.Load().Name, "cause", err)
+		t.failedChange = err.Error()
+	}
 	if t.changes = t.changes[1:]; len(t.changes) > 0 {
 		next := t.changes[0]
 		b.tasks.after(0, func() { b.stepChange(t, next) })
@@ -101,7 +107,14 @@ func (b *Broker) advance(t *topic, c *change) (finished bool, err error) {
 		}
 	}
 	if c.cuts {
-		// Under a lax flush policy this leaves the cut itself little to sync.
+		t.mu.Lock()
+		held, _ := t.aligner.Held()
+		c.releases = t.aligner.Releases
+		t.mu.Unlock()
+		if held > 0 && (c.survey == nil || c.rounds > 0) && !t.gone.Load() {
+			return false, nil
+		}
+		// This leaves the cut itself little to sync, and no release that a power cut could undo.
 		if err := b.syncTopic(t); err != nil {
 			return false, err
 		}
@@ -121,7 +134,7 @@ func (b *Broker) advance(t *topic, c *change) (finished bool, err error) {
 // edited returns the topic as the change leaves it. It needs the topic's lock.
 func (c *change) edited(t *topic) (catalog.Topic, error) {
 	next := t.view.Load().Topic
-	if t.deleted {
+	if t.gone.Load() {
 		return next, unknownTopic(next.Name)
 	}
 	if next.Settings = next.Clone(); c.edit == nil {
@@ -143,9 +156,7 @@ func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 		return false, err
 	}
 	d := c.draft
-	b.topics.edits.Lock()
-	err = b.checkRoom(d.Partitions - view.Partitions)
-	b.topics.edits.Unlock()
+	err = b.hasRoom(int(d.Partitions - view.Partitions))
 	if c.cuts = !current.Equal(d.mapping); err != nil || c.validateOnly {
 		return true, err
 	}

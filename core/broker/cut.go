@@ -14,6 +14,12 @@ import (
 func (b *Broker) finishChange(t *topic, c *change) (finished bool, err error) {
 	b.topics.edits.Lock()
 	t.mu.Lock()
+	// Held records belong to the generation that placed them.
+	if held, _ := t.aligner.Held(); c.cuts && (held > 0 || t.aligner.Releases != c.releases) && !t.gone.Load() {
+		t.mu.Unlock()
+		b.topics.edits.Unlock()
+		return false, nil
+	}
 	paused := b.clock.Now()
 	before, oldHomes, d := t.view.Load(), t.history.Current().Homes, c.draft
 	ticket, err := b.install(t, c)
@@ -69,7 +75,10 @@ func (b *Broker) install(t *topic, c *change) (*commit.Ticket, error) {
 		}
 		e.Generation.Homes = c.survey.Layers
 	}
-	if d.Partitions > before.Partitions && c.router != nil {
+	if d.Partitions > before.Partitions {
+		e.Growth = &route.Growth{From: before.Partitions, Millis: b.nowMillis(), NextProducerID: b.producerIDs.Next()}
+	}
+	if e.Growth != nil && c.router != nil {
 		// The new epoch sends consumers for fresh metadata. Those that start at the latest offset would still skip
 		// what reaches a new partition before they look, so they are given its first.
 		d.LeaderEpoch++
@@ -90,12 +99,18 @@ func (b *Broker) checkDraft(d *draft, newPartitions int32) error {
 			}
 		}
 	}
+	return b.checkRoom(int(newPartitions))
+}
+
+func (b *Broker) hasRoom(newPartitions int) error {
+	b.topics.edits.Lock()
+	defer b.topics.edits.Unlock()
 	return b.checkRoom(newPartitions)
 }
 
 // checkRoom needs topicSet.edits.
-func (b *Broker) checkRoom(newPartitions int32) error {
-	if newPartitions > 0 && b.topics.partitions+int(newPartitions) > b.limits.MaxPartitions {
+func (b *Broker) checkRoom(newPartitions int) error {
+	if newPartitions > 0 && b.topics.partitions+newPartitions > b.limits.MaxPartitions {
 		return fault.New(kerr.PolicyViolation, "the broker has %d partitions, and %d more would pass max.partitions (%d)",
 			b.topics.partitions, newPartitions, b.limits.MaxPartitions)
 	}

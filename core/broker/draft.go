@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -13,6 +14,8 @@ import (
 const (
 	partitionerSetting = "partitioner"
 	partitionParams    = "partition.param."
+	activeSetting      = "partitions.active"
+	awaitedSetting     = "order.awaited"
 )
 
 // draft is a topic as a change would leave it, with its policies open.
@@ -37,7 +40,7 @@ func (b *Broker) newDraft(from shared, next catalog.Topic, before *topicView) (*
 	}
 	if p := d.policies.partitioner; p != nil {
 		d.mapping = route.Mapping{
-			Plugin: p.name, Hash: p.hash, Params: p.params, Active: d.Partitions,
+			Plugin: p.name, Hash: p.hash, Params: p.params, Active: cmp.Or(d.config.ActivePartitions, d.Partitions),
 			DerivesKey: p.info.DerivesKey, WantsHomes: p.info.WantsHomes,
 		}
 	}
@@ -78,8 +81,17 @@ func belongsToStreams(name string) bool {
 }
 
 func (d *draft) check() error {
-	if d.mapping.DerivesKey {
-		return fault.New(kerr.InvalidConfig, "plugin %s derives its own order key, which this broker cannot keep in order", d.mapping.Plugin)
+	switch active := d.config.ActivePartitions; {
+	case d.Name == "" && active > 0:
+		return fault.New(kerr.InvalidConfig, "%s belongs to one topic, and cannot be a default", activeSetting)
+	case active > 0 && !d.mapping.Routed():
+		return fault.New(kerr.InvalidConfig, "%s needs a partitioner, since producers choose among all partitions: set partitioner=sticky too", activeSetting)
+	case active > d.Partitions:
+		return fault.New(kerr.InvalidConfig, "%s is %d, but topic %s has %d partitions: grow it instead", activeSetting, active, d.Name, d.Partitions)
+	case d.mapping.DerivesKey && !d.config.OrderAwaited:
+		return fault.New(kerr.InvalidConfig, "plugin %s derives an order key that may span record keys. Clients send different record keys by "+
+			"different lanes, and nothing says which was sent first. Either use what must stay in order (the tenant, say) as the record key, "+
+			"or await each send that must come first and set order.awaited=true", d.mapping.Plugin)
 	}
 	return nil
 }

@@ -22,18 +22,24 @@ const (
 type edit struct {
 	Defaults *catalog.Settings `json:"defaults,omitempty"`
 	Plugin   *catalog.Plugin   `json:"plugin,omitempty"`
-	// Topic creates a topic or replaces what is known of it, together with the start of a Generation, if that is set.
+	// Topic creates a topic or replaces what is known of it, together with a new Generation or a Growth, if set.
 	Topic *catalog.Topic `json:"topic,omitempty"`
-	// Of names the topic that the fields after Generation are about.
+	// Of names the topic that the fields after Growth are about.
 	Of *catalog.TopicID `json:"of,omitempty"`
 
 	Generation *route.Generation `json:"generation,omitempty"`
+	Growth     *route.Growth     `json:"growth,omitempty"`
 
 	Delete bool `json:"delete,omitempty"`
 	// Starts are new log start offsets, by partition.
 	Starts map[int32]int64 `json:"starts,omitempty"`
 	// ExpireBefore forgets the producers that have been silent since this time.
 	ExpireBefore int64 `json:"expire_before,omitempty"`
+	// SpentGrowths is how many of the oldest growths every producer has learnt of.
+	SpentGrowths int `json:"spent_growths,omitempty"`
+	// Readers are added to what is known of groups, and ForgetReaders are dropped.
+	Readers       route.Readers `json:"readers,omitempty"`
+	ForgetReaders []string      `json:"forget_readers,omitempty"`
 
 	// ready completes a changed topic's view before requests see it. It is not stored.
 	ready func(*topicView)
@@ -124,6 +130,9 @@ func (ts *topicSet) putTopic(e *edit) *topic {
 		t.history.Begin(e.Generation)
 		t.forgetGenerations(view)
 	}
+	if e.Growth != nil {
+		t.aligner.Growths = append(t.aligner.Growths, *e.Growth)
+	}
 	if e.ready != nil {
 		e.ready(view)
 	}
@@ -136,7 +145,7 @@ func (ts *topicSet) putTopic(e *edit) *topic {
 
 func (ts *topicSet) deleteTopic(t *topic) {
 	view := t.view.Load()
-	t.deleted = true
+	t.gone.Store(true)
 	ts.partitions -= len(view.partitions)
 	ts.deleted = append(ts.deleted, t)
 	ts.mu.Lock()
@@ -160,9 +169,19 @@ func (t *topic) applyEdit(e *edit) error {
 	if e.ExpireBefore != 0 {
 		t.sequences.Expire(e.ExpireBefore)
 	}
+	t.aligner.Growths = t.aligner.Growths[min(e.SpentGrowths, len(t.aligner.Growths)):]
+	for group, update := range e.Readers {
+		t.readers.Update(group, update)
+	}
+	for _, group := range e.ForgetReaders {
+		delete(t.readers, group)
+	}
+	t.handoffs.changed()
 	return nil
 }
 
 func (t *topic) forgetGenerations(view *topicView) {
 	t.history.Forget(func(partition int32) int64 { return view.partitions[partition].log.Offsets().Start })
+	t.handoffs.changed()
+	t.handoffs.any.Store(t.history.HasHandoffs())
 }

@@ -138,8 +138,16 @@ func (t *topic) applyAppend(e *appendEntry, direct log.Source, ticket *commit.Ti
 			p.keyedEnd = piece.batch.LastOffset() + 1
 		}
 		if piece.moved {
-			t.history.NoteMoved(piece.partition, piece.batch.BaseOffset())
+			t.noteMoved(piece.partition, piece.batch.BaseOffset())
 		}
+	}
+}
+
+func (t *topic) noteMoved(partition int32, offset int64) {
+	t.history.NoteMoved(partition, offset)
+	if !t.handoffs.any.Load() && t.history.HasHandoffs() {
+		t.handoffs.changed()
+		t.handoffs.any.Store(true)
 	}
 }
 
@@ -163,6 +171,10 @@ func (ts *topicSet) replayAppend(entry []byte) error {
 	}
 	if !survived {
 		e.blank()
+	}
+	// Live, the aligner takes each step as it writes it, since the next depends on it.
+	if err := t.aligner.Apply(e.holds); err != nil {
+		return err
 	}
 	var ticket commit.Ticket
 	t.applyAppend(e, log.Stored, &ticket)

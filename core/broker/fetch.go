@@ -5,9 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
-	"weir/core/fault"
 	"weir/core/log"
 )
 
@@ -23,11 +20,12 @@ type FetchRequest struct {
 	MaxWait            time.Duration
 	MinBytes, MaxBytes int32
 	ReadCommitted      bool
-	AllowZstd          bool
 	Topics             []FetchTopic
 
 	space   []byte
 	watched []watchedLog
+	topics  []watchedTopic
+	groups  []string
 	wake    chan struct{}
 }
 
@@ -53,11 +51,17 @@ type watchedLog struct {
 	seen int64
 }
 
-// fetchedTopic is what a session has seen of a topic that it reads.
-type fetchedTopic struct{ partitions int32 }
+// watchedTopic is a topic as a pass found it. If the Fetch was held there, commits wake it too.
+type watchedTopic struct {
+	topic   *topic
+	view    *topicView
+	version int64
+	held    bool
+}
 
 // Fetch fills in the request's results. It waits for MinBytes until MaxWait has passed or ctx ends.
 func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
+	defer r.noteDelivered(s)
 	if b.collect(s, r) || r.MaxWait <= 0 {
 		return
 	}
@@ -90,6 +94,15 @@ func (r *FetchRequest) await(ctx context.Context) {
 	for _, w := range r.watched {
 		w.log.Watch(r.wake, w.seen)
 	}
+	for _, w := range r.topics {
+		if w.held {
+			w.topic.handoffs.watch(r.wake)
+			defer w.topic.handoffs.unwatch(r.wake)
+		}
+		if w.topic.view.Load() != w.view || w.topic.gone.Load() || (w.held && w.topic.handoffs.version.Load() != w.version) {
+			signal(r.wake)
+		}
+	}
 	select {
 	case <-r.wake:
 	case <-ctx.Done():
@@ -102,84 +115,8 @@ func (r *FetchRequest) await(ctx context.Context) {
 // Release ends the use of the request's results.
 func (r *FetchRequest) Release() {
 	clear(r.watched)
+	clear(r.topics)
 	if cap(r.space) > keptSpaceBytes {
 		r.space = nil
 	}
 }
-
-// collection is the progress of one pass over a request.
-type collection struct {
-	request     *FetchRequest
-	bytes, room int64
-	// urgent is set if waiting would bring nothing: there is an error to report, or more than could be read at once.
-	urgent bool
-}
-
-// collect reads what there is, and reports whether that is enough to answer with.
-func (b *Broker) collect(s *Session, r *FetchRequest) bool {
-	r.space, r.watched = r.space[:0], r.watched[:0]
-	c := collection{request: r, room: int64(min(r.MaxBytes, maxFetchBytes))}
-	for i := range r.Topics {
-		b.collectTopic(s, &r.Topics[i], &c)
-	}
-	return c.urgent || c.bytes >= int64(r.MinBytes) || len(r.watched) == 0
-}
-
-func (b *Broker) collectTopic(s *Session, wanted *FetchTopic, c *collection) {
-	t, topicErr := b.topics.named(wanted.Name)
-	var view *topicView
-	grown := false
-	if topicErr == nil {
-		view = t.view.Load()
-		grown = s.noticeGrowth(t, view)
-	}
-	for i := range wanted.Partitions {
-		f := &wanted.Partitions[i]
-		f.Err, f.HighWatermark, f.LastStable, f.LogStart, f.Records = topicErr, -1, -1, -1, log.Extent{}
-		if grown && f.LeaderEpoch < 0 {
-			f.Err = fault.New(kerr.NotLeaderForPartition, "topic %s has new partitions: refresh its metadata", view.Name)
-		}
-		if f.Err == nil {
-			f.Err = c.read(view, f)
-		}
-		c.urgent = c.urgent || f.Err != nil
-	}
-}
-
-// noticeGrowth reports, once, that a routed topic has grown since the session last fetched from it.
-func (s *Session) noticeGrowth(t *topic, view *topicView) bool {
-	seen := s.fetched[t]
-	if seen == nil {
-		if s.fetched == nil {
-			s.fetched = map[*topic]*fetchedTopic{}
-		}
-		seen = &fetchedTopic{partitions: view.Partitions}
-		s.fetched[t] = seen
-	}
-	grown := seen.partitions < view.Partitions && view.router != nil
-	seen.partitions = view.Partitions
-	return grown
-}
-
-func (c *collection) read(view *topicView, f *FetchPartition) error {
-	p, err := view.partition(f.Partition)
-	if err == nil {
-		err = view.checkEpoch(f.LeaderEpoch)
-	}
-	if err != nil {
-		return err
-	}
-	offsets := p.log.Offsets()
-	query := log.Query{From: f.Offset, Until: offsets.Committed, MaxBytes: max(min(int64(f.MaxBytes), c.room), 0), AtLeastOne: c.bytes == 0}
-	records, err := p.log.Read(query, &c.request.space)
-	if err != nil {
-		return err
-	}
-	f.HighWatermark, f.LastStable, f.LogStart, f.Records = offsets.Committed, offsets.Committed, offsets.Start, records
-	c.bytes, c.room = c.bytes+records.Length, c.room-records.Length
-	c.urgent = c.urgent || (records.Length > 0 && records.Next < query.Until)
-	c.request.watched = append(c.request.watched, watchedLog{log: p.log, seen: offsets.Committed})
-	return nil
-}
-
-func (b *Broker) groupsChanged([]string) {}

@@ -56,10 +56,16 @@ func (b *Broker) checkFile(next shared, file catalog.File) error {
 	if err := b.checkFileSettings(next, &next.defaults, catalog.Topic{Partitions: 1}, &topicView{}, file.Defaults); err != nil {
 		return err
 	}
+	newPartitions := 0
 	for _, wanted := range file.Topics {
 		before := &topicView{Topic: b.fileTopic(wanted)}
 		if t, err := b.topics.named(wanted.Name); err == nil {
 			before = t.view.Load()
+		} else {
+			newPartitions += int(before.Partitions)
+		}
+		if err := b.hasRoom(newPartitions); err != nil {
+			return &catalog.FileError{Topic: wanted.Name, Err: err}
 		}
 		topic := before.Topic
 		topic.Settings = topic.Clone()

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"errors"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -24,7 +25,7 @@ func (b *Broker) JoinGroup(ctx context.Context, s *Session, request group.JoinRe
 }
 
 // SyncGroup waits until the member's assignment is durable, or for ctx to end.
-func (b *Broker) SyncGroup(ctx context.Context, _ *Session, request group.SyncRequest) group.SyncResult {
+func (b *Broker) SyncGroup(ctx context.Context, s *Session, request group.SyncRequest) group.SyncResult {
 	result, err := awaitGroup(ctx, b.groups.Sync(request))
 	if err == nil {
 		err = awaitGroupCommit(result.Commit, nil)
@@ -32,16 +33,20 @@ func (b *Broker) SyncGroup(ctx context.Context, _ *Session, request group.SyncRe
 	if err != nil {
 		return group.SyncResult{Err: err}
 	}
+	s.attend(request.Group, result.Err == nil)
 	return result
 }
 
 // Heartbeat renews a member's session.
-func (b *Broker) Heartbeat(_ *Session, caller group.Caller) error {
-	return b.groups.Heartbeat(caller)
+func (b *Broker) Heartbeat(s *Session, caller group.Caller) error {
+	err := b.groups.Heartbeat(caller)
+	s.attend(caller.Group, err == nil || errors.Is(err, kerr.RebalanceInProgress))
+	return err
 }
 
 // LeaveGroup removes members. Unless the whole request fails, it returns an error or nil for each.
-func (b *Broker) LeaveGroup(_ *Session, groupID string, leavers []group.Identity) ([]error, error) {
+func (b *Broker) LeaveGroup(s *Session, groupID string, leavers []group.Identity) ([]error, error) {
+	s.attend(groupID, false)
 	errs, commit, err := b.groups.Leave(groupID, leavers)
 	if err := awaitGroupCommit(commit, err); err != nil {
 		return nil, err

@@ -118,6 +118,11 @@ func (r *ProduceRequest) WaitsForSync() bool {
 	return slices.ContainsFunc(r.appends, func(a *appending) bool { return a.ticket.Sync })
 }
 
+// Ready reports whether Wait would return at once.
+func (r *ProduceRequest) Ready() bool {
+	return !slices.ContainsFunc(r.appends, func(a *appending) bool { return !a.ticket.Done() })
+}
+
 // Wait returns once every batch is committed or has failed. It may be called from any goroutine.
 func (r *ProduceRequest) Wait() {
 	for _, a := range r.appends {

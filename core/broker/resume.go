@@ -30,6 +30,13 @@ func (b *Broker) resumeTopics(crashed bool) error {
 		}
 	}
 	for _, t := range topics {
+		t.mu.Lock()
+		t.aligner.Resume(b.clock.Now())
+		b.watchHolds(t)
+		t.mu.Unlock()
+		if view := t.view.Load(); len(t.aligner.Growths) > 0 && view.router != nil {
+			b.nudgeGroups(t, view.Partitions, firstNudge)
+		}
 		// A crash may have come between a new plugin version or default and the cut that it calls for.
 		if t.view.Load().router != nil || t.view.Load().config.Partitioner != "" {
 			b.tasks.after(0, func() { b.startChange(t, &change{}) })

@@ -15,6 +15,8 @@ func (b *Broker) sweep() {
 	for _, t := range b.topics.all() {
 		b.retain(t)
 		b.expireProducers(t)
+		b.sweepAlignment(t)
+		b.forgetReaders(t)
 		for _, p := range t.view.Load().partitions {
 			p.log.ShedIndexes()
 		}
@@ -30,7 +32,7 @@ func (b *Broker) expireProducers(t *topic) {
 	before := b.clock.Now().Add(-producerLifetime).UnixMilli()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.deleted && t.sequences.HasIdle(before) {
+	if !t.gone.Load() && t.sequences.HasIdle(before) {
 		b.submitEdit(t, &edit{Of: &t.id, ExpireBefore: before})
 	}
 }
@@ -42,7 +44,7 @@ func (b *Broker) retain(t *topic) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case t.deleted || t.view.Load() != view:
+	case t.gone.Load() || t.view.Load() != view:
 		// The answer came from settings that are gone.
 	case err != nil:
 		view.policies.retention.complain(b, view.Name, "the retention policy failed, so nothing is deleted", err)

@@ -1,22 +1,81 @@
 package broker
 
-import "sync/atomic"
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"weir/core/route"
+)
 
 // Session is one connection, or one HTTP request. It is used by one goroutine at a time.
 type Session struct {
 	Principal, Host, ClientID string
 
-	id int64
+	all    *sessions
+	id     int64
+	opened time.Time
 	// fetched is what the session has seen of the topics that it reads.
 	fetched map[*topic]*fetchedTopic
+	// attended are the groups that the client believes it is a member of.
+	attended map[attendance]struct{}
 }
 
-type sessions struct{ last atomic.Int64 }
+type sessions struct {
+	// last starts at the time in nanoseconds, so that ids differ from those in stored entries.
+	last atomic.Int64
+
+	mu        sync.Mutex
+	attending map[attendance]int
+}
+
+type attendance struct{ group, host, clientID string }
 
 // Connect starts the session of a client at an address.
 func (b *Broker) Connect(host string) *Session {
-	return &Session{Host: host, id: b.sessions.last.Add(1)}
+	return &Session{Host: host, all: &b.sessions, id: b.sessions.last.Add(1), opened: b.clock.Now()}
 }
 
 // Close ends the session.
-func (s *Session) Close() { s.fetched = nil }
+func (s *Session) Close() {
+	for a := range s.attended {
+		s.setAttendance(a, false)
+	}
+	s.fetched = nil
+}
+
+func (s *Session) origin() route.Origin {
+	return route.Origin{Connection: s.id, Host: s.Host, ClientID: s.ClientID, Since: s.opened}
+}
+
+// attend notes whether the client has just been told that it is a member of a group.
+func (s *Session) attend(group string, member bool) {
+	s.setAttendance(attendance{group, s.Host, s.ClientID}, member)
+}
+
+func (s *Session) setAttendance(a attendance, member bool) {
+	if _, was := s.attended[a]; was == member {
+		return
+	}
+	s.all.mu.Lock()
+	defer s.all.mu.Unlock()
+	if !member {
+		delete(s.attended, a)
+		if s.all.attending[a]--; s.all.attending[a] == 0 {
+			delete(s.all.attending, a)
+		}
+		return
+	}
+	if s.attended == nil {
+		s.attended = map[attendance]struct{}{}
+	}
+	s.attended[a] = struct{}{}
+	s.all.attending[a]++
+}
+
+// mayAttend reports whether a client like this session's is connected, and has not heard that it has left a group.
+func (s *Session) mayAttend(group string) bool {
+	s.all.mu.Lock()
+	defer s.all.mu.Unlock()
+	return s.all.attending[attendance{group, s.Host, s.ClientID}] > 0
+}

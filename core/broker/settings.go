@@ -36,15 +36,22 @@ func (b *Broker) AlterTopic(ctx context.Context, _ *Session, name string, a Alte
 	}})
 }
 
+// alter applies an alteration to a topic that may also be growing. It needs the topic's lock.
 func (b *Broker) alter(t *topic, next *catalog.Topic, a Alteration) error {
 	if err := a.applyTo(&next.Settings); err != nil {
 		return err
 	}
 	config, err := catalog.Resolve(next.Over(b.topics.current().defaults))
-	if err == nil && config.Partitioner == "" && t.view.Load().router != nil {
+	switch view := t.view.Load(); {
+	case err != nil || config.Partitioner != "":
+		return err
+	case view.router != nil:
 		return fault.New(kerr.InvalidConfig, "topic %s is routed, and stays so unless you set partitioner=none", next.Name)
+	case next.Partitions > view.Partitions && t.holdsKeys():
+		return fault.New(kerr.PolicyViolation, "topic %s holds keyed records, and growing it would break their order. "+
+			"First set partitioner=sticky to keep the order, or partitioner=none to grow as Kafka does", next.Name)
 	}
-	return err
+	return nil
 }
 
 // AlterDefaults changes the settings of every topic that does not set them itself.

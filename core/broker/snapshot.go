@@ -16,6 +16,7 @@ import (
 //	a catalogSnapshot  length, then JSON
 //	topics             count, then each:
 //	  a topicSnapshot  length, then JSON
+//	  its held records length, then the aligner's snapshot
 //	  its producers
 //	  partitions       each: the offset after its last keyed record, then its log
 type catalogSnapshot struct {
@@ -25,8 +26,10 @@ type catalogSnapshot struct {
 }
 
 type topicSnapshot struct {
-	Topic   catalog.Topic `json:"topic"`
-	History route.History `json:"history"`
+	Topic   catalog.Topic  `json:"topic"`
+	History route.History  `json:"history"`
+	Growths []route.Growth `json:"growths,omitempty"`
+	Readers route.Readers  `json:"readers,omitempty"`
 }
 
 // Snapshot implements journal.Part.
@@ -39,7 +42,8 @@ func (ts *topicSet) Snapshot() []byte {
 	data := kbin.AppendVarint(kbin.AppendVarintBytes(nil, mustEncode(nil, whole)), int32(len(topics)))
 	for _, t := range topics {
 		view := t.view.Load()
-		data = kbin.AppendVarintBytes(data, mustEncode(nil, topicSnapshot{Topic: view.Topic, History: t.history}))
+		data = kbin.AppendVarintBytes(data, mustEncode(nil, topicSnapshot{Topic: view.Topic, History: t.history, Growths: t.aligner.Growths, Readers: t.readers}))
+		data = kbin.AppendVarintBytes(data, t.aligner.Snapshot())
 		data = t.sequences.Snapshot(data)
 		for _, p := range view.partitions {
 			data = p.log.Snapshot(kbin.AppendVarlong(data, p.keyedEnd))
@@ -65,7 +69,11 @@ func (ts *topicSet) Restore(snapshot []byte) error {
 			return err
 		}
 		t := ts.putTopic(&edit{Topic: &saved.Topic})
-		t.history = saved.History
+		t.history, t.aligner.Growths, t.readers = saved.History, saved.Growths, saved.Readers
+		t.handoffs.any.Store(t.history.HasHandoffs())
+		if err := t.aligner.Apply(r.VarintBytes()); err != nil {
+			return err
+		}
 		t.sequences.Restore(r)
 		for _, p := range t.view.Load().partitions {
 			p.keyedEnd = r.Varlong()

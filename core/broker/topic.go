@@ -3,6 +3,7 @@ package broker
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -21,15 +22,24 @@ type topic struct {
 	stream commit.Stream
 	// view is replaced, under mu, by each change.
 	view atomic.Pointer[topicView]
+	// gone is set, under mu, when the topic is deleted.
+	gone     atomic.Bool
+	handoffs handoffs
 
 	mu        sync.Mutex
-	deleted   bool
 	sequences producer.Sequences
 	history   route.History
+	aligner   route.Aligner
+	readers   route.Readers
 	// appends counts the calls to append, to tell which partitions the one at hand has touched.
 	appends uint64
 	syncer  syncer
 	changes []*change // the first is under way
+	// ticking is set while a look at the held records is scheduled.
+	ticking      bool
+	failedChange string
+	lateLogged   int64
+	lateLoggedAt time.Time
 }
 
 // topicView is what a request needs to know of a topic. It never changes, so it is read without a lock.
@@ -91,6 +101,7 @@ func (t *topic) holdsKeys() bool {
 }
 
 func (t *topic) wakeReaders() {
+	t.handoffs.changed()
 	for _, p := range t.view.Load().partitions {
 		p.log.Wake()
 	}

@@ -138,22 +138,24 @@ func (b *Broker) GrowTopic(ctx context.Context, _ *Session, name string, partiti
 		return err
 	}
 	return b.runChange(ctx, t, &change{validateOnly: validateOnly, edit: func(t *topic, next *catalog.Topic) error {
-		return t.grow(next, partitions)
+		if err := grow(next, partitions); err != nil {
+			return err
+		}
+		return b.alter(t, next, Alteration{})
 	}})
 }
 
-// grow needs mu.
-func (t *topic) grow(next *catalog.Topic, partitions int32) error {
+func grow(next *catalog.Topic, partitions int32) error {
 	switch {
 	case partitions == next.Partitions:
 		return fault.New(kerr.InvalidPartitions, "topic %s already has %d partitions", next.Name, partitions)
 	case partitions < next.Partitions:
-		return fault.New(kerr.InvalidPartitions, "topic %s has %d partitions, and cannot lose any", next.Name, next.Partitions)
-	case t.view.Load().config.Partitioner == "" && t.holdsKeys():
-		return fault.New(kerr.PolicyViolation, "topic %s holds keyed records, and growing it would break their order. "+
-			"First set partitioner=sticky to keep the order, or partitioner=none to grow as Kafka does", next.Name)
+		return fault.New(kerr.InvalidPartitions, "topic %s has %d partitions, and cannot lose any: set %s=%d to use fewer",
+			next.Name, next.Partitions, activeSetting, partitions)
 	}
 	next.Partitions = partitions
+	delete(next.Runtime, activeSetting)
+	delete(next.File, activeSetting)
 	return nil
 }
 

@@ -21,6 +21,10 @@ type Config struct {
 	// FlushPolicy and RetentionPolicy are NAME or NAME@HASH.
 	FlushPolicy, RetentionPolicy                  string
 	PartitionParams, FlushParams, RetentionParams policy.Params
+	// ActivePartitions is 0 for all.
+	ActivePartitions int32
+	OrderAwaited     bool
+	LaneSettle       time.Duration
 }
 
 // NoPartitioner is the partitioner of a topic that grows as on Kafka.
@@ -31,12 +35,27 @@ var topicSettings = table[Config]{
 	{
 		name: "partitioner", form: pluginName,
 		field: func(c *Config) any { return &c.Partitioner },
-		doc: "The plugin that places each key, so that keys stay in order when the topic grows: `sticky`, a loaded " +
+		doc: "The plugin that places each key, so that keys stay in order when the topic grows: `sticky`, `spread`, `murmur2`, a loaded " +
 			"plugin, or `none` to grow as Kafka does. While it is unset, a topic that holds keyed records cannot grow.",
 	}, {
 		name: "partition.param.", paramsOf: "partitioner", form: paramText,
 		field: func(c *Config) any { return &c.PartitionParams },
 		doc:   "A parameter of the partitioner.",
+	}, {
+		name: "partitions.active", form: count(0, math.MaxInt32), builtIn: "0",
+		field: func(c *Config) any { return &c.ActivePartitions },
+		doc: "How many of a routed topic's partitions take new records; 0 is all. The rest stay readable until " +
+			"retention empties them. Growth clears it.",
+	}, {
+		name: "order.awaited", form: either(TypeBoolean, "false", "true"), builtIn: "false",
+		field: func(c *Config) any { return &c.OrderAwaited },
+		doc: "Says that producers await each send that must come before one with another record key. A partitioner " +
+			"that derives its own order key needs it.",
+	}, {
+		name: "lane.settle.ms", form: duration(0, 30_000), builtIn: "2000",
+		field: func(c *Config) any { return &c.LaneSettle },
+		doc: "After a producer learns a new partition count, how long one of its old lanes must be quiet before the " +
+			"records that left it are stored.",
 	}, {
 		name: "flush.policy", form: pluginName, builtIn: "durable",
 		field: func(c *Config) any { return &c.FlushPolicy },
@@ -107,7 +126,9 @@ type Limits struct {
 	// OpenFiles is 0 until whoever starts the broker has derived it from the process's limit.
 	OpenFiles                              int
 	RetentionCheckEvery, GroupInitialDelay time.Duration
-	MaxRequestBytes                        int
+	// HandoffExemptGroups is patterns with commas between, in which * stands for any text.
+	HandoffExemptGroups string
+	MaxRequestBytes     int
 
 	// given has a bit for each row of brokerSettings that Set has changed.
 	given uint64
@@ -143,6 +164,11 @@ var brokerSettings = table[Limits]{
 		name: "socket.request.max.bytes", form: size(1<<10, math.MaxInt32), builtIn: "104857600",
 		field: func(l *Limits) any { return &l.MaxRequestBytes },
 		doc:   "The largest request. A larger one closes its connection.",
+	},
+	{
+		name: "handoff.exempt.groups", form: paramText, builtIn: "console-consumer-*",
+		field: func(l *Limits) any { return &l.HandoffExemptGroups },
+		doc:   "Groups that never commit, and so never wait at a handoff: names with commas between, in which `*` stands for any text.",
 	},
 	fixed[Limits]("default.replication.factor", "", TypeInt, "1", oneReplica),
 }

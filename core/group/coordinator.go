@@ -40,8 +40,9 @@ type Options struct {
 
 // Coordinator holds every group. It is a journal.Part, and is safe for concurrent use.
 type Coordinator struct {
-	options Options
-	drops   atomic.Uint64 // topics dropped so far: see lockScreened
+	options        Options
+	drops          atomic.Uint64 // topics dropped so far: see lockScreened
+	membersVersion atomic.Uint64
 
 	sync.Mutex
 	groups    map[string]*group

@@ -44,12 +44,14 @@ func (c *Coordinator) editReading(g *group, topic string, edit func(*reading)) {
 }
 
 func (c *Coordinator) addConsumer(g *group, who *consumer) {
+	c.membersVersion.Add(1)
 	who.eachTopic(func(topic string) {
 		c.editReading(g, topic, func(r *reading) { r.consumers[who.memberID] = who })
 	})
 }
 
 func (c *Coordinator) removeConsumer(g *group, who *consumer) {
+	c.membersVersion.Add(1)
 	who.eachTopic(func(topic string) {
 		c.editReading(g, topic, func(r *reading) { delete(r.consumers, who.memberID) })
 	})

@@ -74,7 +74,7 @@ func NewTopBuilder(fs vfs.FS, name string, below *Table) (*Builder, []Layer) {
 
 // Add notes that a key was seen on a partition.
 func (b *Builder) Add(hash uint64, partition int32, era uint32) error {
-	s := sighting{hash: hash, value: Value(partition + 1), era: era}
+	s := sighting{hash: hash, value: At(partition), era: era}
 	if era == b.latestEra {
 		s.value |= latestFlag
 	}

@@ -35,6 +35,9 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Value is what the table knows of a key: 0 for nothing.
 type Value uint32
 
+// At returns the value of a key that has lived on one partition.
+func At(partition int32) Value { return Value(partition + 1) }
+
 // Partition returns the partition of a known key's latest record.
 func (v Value) Partition() int32 { return int32(v&^(scatteredFlag|latestFlag)) - 1 }
 

@@ -182,7 +182,7 @@ func (l *Log) walk(s *segment, position, limit int64, visit func(header batch.Ba
 func (l *Log) sizeOf(s *segment, bytes []byte, position, limit int64) (int, error) {
 	if len(bytes) >= batch.HeaderSize {
 		header := batch.Batch(bytes)
-		if size := int(header.Size()); size >= batch.HeaderSize && position+int64(size) <= limit && header.BaseOffset() >= s.base {
+		if size := header.Size(); size >= batch.HeaderSize && position+int64(size) <= limit && header.BaseOffset() >= s.base {
 			return size, nil
 		}
 	}

@@ -109,7 +109,7 @@ func (p *Prober) advance(l *Log, header batch.Batch, roll bool) spot {
 // fault.ErrDamaged.
 func (p *Prober) Probe(l *Log, header batch.Batch, roll bool) error {
 	at := p.advance(l, header, roll)
-	p.space = slices.Grow(p.space[:0], int(header.Size()))[:header.Size()]
+	p.space = slices.Grow(p.space[:0], header.Size())[:header.Size()]
 	st := l.dir.store
 	err := st.files.Use(at.name, false, func(f vfs.File) error {
 		_, err := f.ReadAt(p.space, at.position)

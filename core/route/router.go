@@ -47,6 +47,8 @@ type placer struct {
 	hashes    []uint64
 	known     []home.Value
 	placement policy.Placement
+	// given, if set, stands in for the router's table.
+	given []home.Value
 }
 
 func resized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
@@ -110,7 +112,7 @@ func (p *placer) findHomes(r *Router) error {
 	ask := &p.placement
 	p.known, ask.Homes = resized(p.known, len(ask.Keys)), resized(ask.Homes, len(ask.Keys))
 	if r.Homes == nil {
-		clear(p.known)
+		clear(p.known[copy(p.known, p.given):])
 	} else {
 		if err := r.Homes.Verify(); err != nil {
 			return err

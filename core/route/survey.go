@@ -124,24 +124,28 @@ func (s *Survey) scan(builder *home.Builder) error {
 				continue
 			}
 			err := s.keys.scan(s.Router, l, s.reached[p], until, func(_ batch.Batch, _ []batch.Record, keys [][]byte) error {
-				for _, key := range keys {
-					if key == nil {
-						continue
-					}
-					if err := builder.Add(s.Router.Hasher.hash(key), partition, era.number); err != nil {
-						return err
-					}
-				}
-				if s.Read.Add(int64(len(keys))); s.Abandon.Load() {
-					return ErrAbandoned
-				}
-				return nil
+				return s.add(builder, keys, partition, era.number)
 			})
 			if err != nil {
 				return err
 			}
 			s.reached[p] = until
 		}
+	}
+	return nil
+}
+
+func (s *Survey) add(builder *home.Builder, keys [][]byte, partition int32, era uint32) error {
+	for _, key := range keys {
+		if key == nil {
+			continue
+		}
+		if err := builder.Add(s.Router.Hasher.hash(key), partition, era); err != nil {
+			return err
+		}
+	}
+	if s.Read.Add(int64(len(keys))); s.Abandon.Load() {
+		return ErrAbandoned
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type Lane struct {
 
 	traits   batch.Traits
 	from, to int32 // its records, in Work
+	// whole is set while Align has found no reason to take the batch apart.
+	whole bool
 }
 
 // Piece is a batch for one partition.
@@ -47,6 +49,9 @@ type Work struct {
 	keys         [][]byte
 	destinations []Destination
 	laneOf       []int32
+	ages         []age
+	ranks        []int32
+	derivedKeys  bool
 
 	merged, sorted []int32 // records
 	ends           []int32 // by partition; all 0 between uses
@@ -62,7 +67,8 @@ func (w *Work) Reset() {
 		*w = Work{} // one huge request should not pin its memory
 	}
 	w.reader.Reset()
-	w.Lanes, w.Pieces, w.records = w.Lanes[:0], w.Pieces[:0], w.records[:0]
+	w.Lanes, w.Pieces, w.merged = w.Lanes[:0], w.Pieces[:0], w.merged[:0]
+	w.records, w.destinations, w.laneOf = w.records[:0], w.destinations[:0], w.laneOf[:0]
 }
 
 // Add checks the bytes that a producer sent to a partition, and makes them the next lane. It keeps their records only
@@ -102,6 +108,7 @@ func (w *Work) Place(r *Router) {
 	if r == nil {
 		return
 	}
+	w.derivedKeys = r.DerivesKey
 	for i := range w.Lanes {
 		lane := &w.Lanes[i]
 		keys := w.keys[lane.from:lane.to]

@@ -8,6 +8,8 @@ import "weir/sdk"
 func All() map[string]sdk.Setup {
 	return map[string]sdk.Setup{
 		"sticky":  sdk.Fixed(sdk.Partitioner{Place: placeSticky, Homes: true}),
+		"spread":  sdk.Fixed(sdk.Partitioner{Place: placeSpread, Homes: true}),
+		"murmur2": sdk.Fixed(sdk.Partitioner{Place: placeMurmur2}),
 		"durable": sdk.Fixed(sdk.Flush{Decide: decideDurable}),
 		"os":      sdk.Fixed(sdk.Flush{Decide: decideOS}),
 		"kafka":   sdk.Fixed(sdk.Retention{Retain: retainKafka}),

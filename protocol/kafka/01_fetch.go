@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	firstZstdFetchVersion = 10
-	readCommitted         = 1
+	readCommitted = 1
 	// fetchOverrun lengthens a long poll. kafka-go rounds its wait down, and takes an early empty reply for a broken one.
 	fetchOverrun = 2 * time.Millisecond
 	// copiedRecordBytes is the size up to which records in memory are copied into the reply rather than spliced.
@@ -65,7 +64,6 @@ func (call *fetchCall) decode(body []byte, known *names) bool {
 	request.MinBytes = d.Int32()
 	request.MaxBytes = d.Int32()
 	request.ReadCommitted = d.Int8() == readCommitted
-	request.AllowZstd = call.version >= firstZstdFetchVersion
 	call.incremental = false
 	if call.version >= 7 {
 		d.Int32() // session id

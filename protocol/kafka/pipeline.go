@@ -100,13 +100,13 @@ func (p *pipeline) run() {
 	}
 }
 
-// answer finishes every call, also on a dead connection. A reply shares a write with the next if that is about to be ready.
+// answer finishes every call, also on a dead connection. A reply shares a write with the next if that is ready.
 func (p *pipeline) answer(calls []*produceCall) {
 	requests, bytes := 0, 0
 	for i, call := range calls {
 		requests, bytes = requests+1, bytes+call.size
 		err := p.conn.finishProduce(call)
-		if err == nil && i+1 < len(calls) && calls[i+1].isSmall() {
+		if err == nil && i+1 < len(calls) && calls[i+1].request.Ready() {
 			continue
 		}
 		if err = p.conn.flushThen(err); err != nil {

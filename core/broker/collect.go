@@ -1,0 +1,123 @@
+package broker
+
+import (
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/fault"
+	"weir/core/log"
+)
+
+// collection is one pass over a FetchRequest.
+type collection struct {
+	broker      *Broker
+	session     *Session
+	request     *FetchRequest
+	bytes, room int64
+	// urgent is set if waiting would bring nothing: there is an error to report, or more than could be read at once.
+	urgent bool
+
+	// The topic at hand.
+	watchedTopic
+	seen *fetchedTopic
+}
+
+// collect reads what there is, and reports whether that is enough to answer with.
+func (b *Broker) collect(s *Session, r *FetchRequest) bool {
+	r.space, r.watched, r.topics = r.space[:0], r.watched[:0], r.topics[:0]
+	c := collection{broker: b, session: s, request: r, room: int64(min(r.MaxBytes, maxFetchBytes))}
+	for i := range r.Topics {
+		c.readTopic(&r.Topics[i])
+	}
+	return c.urgent || c.bytes >= int64(r.MinBytes) || len(r.watched) == 0
+}
+
+func (c *collection) readTopic(wanted *FetchTopic) {
+	t, topicErr := c.broker.topics.named(wanted.Name)
+	grown := false
+	if topicErr == nil {
+		view := t.view.Load()
+		c.seen = c.session.fetchedFrom(t, view)
+		grown, c.seen.partitions = c.seen.partitions < view.Partitions && view.router != nil, view.Partitions
+		c.broker.noteStarts(c.session, c.seen, t, view, wanted.Partitions)
+		c.watchedTopic = watchedTopic{topic: t, view: view, version: t.handoffs.version.Load()}
+	}
+	for i := range wanted.Partitions {
+		f := &wanted.Partitions[i]
+		f.Err, f.HighWatermark, f.LastStable, f.LogStart, f.Records = topicErr, -1, -1, -1, log.Extent{}
+		if grown && f.LeaderEpoch < 0 {
+			// A client that sends no epoch needs this to look for the new partitions.
+			f.Err = fault.New(kerr.NotLeaderForPartition, "topic %s has new partitions: refresh its metadata", wanted.Name)
+		}
+		if f.Err == nil {
+			f.Err = c.read(f)
+		}
+		c.urgent = c.urgent || f.Err != nil
+	}
+	if topicErr == nil {
+		c.request.topics = append(c.request.topics, c.watchedTopic)
+	}
+}
+
+func (c *collection) read(f *FetchPartition) error {
+	p, err := c.view.partition(f.Partition)
+	if err == nil {
+		err = c.view.checkEpoch(f.LeaderEpoch)
+	}
+	if err != nil {
+		return err
+	}
+	// The high watermark comes first, so that every handoff below it is known.
+	offsets := p.log.Offsets()
+	query := log.Query{From: f.Offset, Until: offsets.Committed, MaxBytes: max(min(int64(f.MaxBytes), c.room), 0), AtLeastOne: c.bytes == 0}
+	if f.Offset < query.Until && c.topic.handoffs.any.Load() {
+		c.stopAtHandoff(f, &query)
+	}
+	records, err := p.log.Read(query, &c.request.space)
+	if err != nil {
+		return err
+	}
+	f.HighWatermark, f.LastStable, f.LogStart, f.Records = offsets.Committed, offsets.Committed, offsets.Start, records
+	c.request.watched = append(c.request.watched, watchedLog{log: p.log, seen: offsets.Committed})
+	if records.Length > 0 {
+		c.bytes, c.room = c.bytes+records.Length, c.room-records.Length
+		c.urgent = c.urgent || records.Next < query.Until
+	}
+	return nil
+}
+
+// stopAtHandoff ends a query where the session's groups must stop.
+func (c *collection) stopAtHandoff(f *FetchPartition, query *log.Query) {
+	c.broker.rematch(c.session, c.seen, c.view.Name)
+	c.request.groups = c.broker.groupsOf(c.request.groups[:0], c.session, c.seen, f.Partition)
+	if stop := c.broker.stopFor(c.topic, c.request.groups, f, query.Until); stop < query.Until {
+		query.Until, c.held = stop, true
+	}
+}
+
+// noteDelivered remembers what the final pass gives the session.
+func (r *FetchRequest) noteDelivered(s *Session) {
+	watched := r.topics
+	for i := range r.Topics {
+		if len(watched) == 0 || watched[0].view.Name != r.Topics[i].Name {
+			continue // it does not exist
+		}
+		t := watched[0].topic
+		watched = watched[1:]
+		seen, crossed := s.fetched[t], false
+		for j := range r.Topics[i].Partitions {
+			f := &r.Topics[i].Partitions[j]
+			if f.Records.Length == 0 || seen == nil {
+				continue
+			}
+			seen.next[f.Partition] = f.Records.Next
+			if t.handoffs.any.Load() && len(seen.owners[f.Partition])+len(seen.former[f.Partition]) == 0 {
+				t.mu.Lock()
+				crossed = crossed || t.history.Crosses(f.Partition, f.Offset, f.Records.Next)
+				t.mu.Unlock()
+			}
+		}
+		if crossed {
+			t.handoffs.unmatched.Add(1)
+		}
+	}
+}

@@ -1,0 +1,175 @@
+package broker
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"weir/core/commit"
+	"weir/core/group"
+	"weir/core/route"
+)
+
+// fetchedTopic is what a session has seen of a topic that it reads.
+type fetchedTopic struct {
+	partitions int32
+	// next is where each partition's next Fetch carries on.
+	next map[int32]int64
+
+	// owners are the members that the session matched at membersVersion, and former those that it matched before.
+	owners, former map[int32][]group.Owner
+	membersVersion uint64
+	clientID       string
+}
+
+func (s *Session) fetchedFrom(t *topic, view *topicView) *fetchedTopic {
+	seen := s.fetched[t]
+	if seen == nil {
+		if s.fetched == nil {
+			s.fetched = map[*topic]*fetchedTopic{}
+		}
+		for other := range s.fetched {
+			if len(s.fetched) > 16 {
+				break // so that a client of many topics pays nothing for this
+			}
+			if other.gone.Load() {
+				delete(s.fetched, other)
+			}
+		}
+		seen = &fetchedTopic{partitions: view.Partitions, next: map[int32]int64{}, former: map[int32][]group.Owner{}}
+		s.fetched[t] = seen
+	}
+	return seen
+}
+
+// rematch brings up to date which members a session's fetches may come from. A Fetch names no group, so they are found
+// by address and client id.
+func (b *Broker) rematch(s *Session, seen *fetchedTopic, topic string) {
+	version := b.groups.MembersVersion()
+	if seen.owners != nil && seen.membersVersion == version && seen.clientID == s.ClientID {
+		return
+	}
+	owners := b.groups.Owners(topic, s.Host, s.ClientID)
+	for partition := range seen.next {
+		for _, was := range seen.owners[partition] {
+			if !hasGroup(seen.former[partition], was.Group) {
+				seen.former[partition] = append(seen.former[partition], was)
+			}
+		}
+	}
+	seen.owners, seen.membersVersion, seen.clientID = owners, version, s.ClientID
+}
+
+func hasGroup(owners []group.Owner, id string) bool {
+	return slices.ContainsFunc(owners, func(owner group.Owner) bool { return owner.Group == id })
+}
+
+// groupsOf appends the groups that a session's Fetch of a partition has to wait for.
+//
+// A member that has lost the partition, or its place, may still be fetching. So its group counts for as long as the
+// connection matches no other, or the member's client is connected and has not been told.
+func (b *Broker) groupsOf(groups []string, s *Session, seen *fetchedTopic, partition int32) []string {
+	owners := seen.owners[partition]
+	for _, owner := range owners {
+		groups = append(groups, owner.Group)
+	}
+	for _, was := range seen.former[partition] {
+		if !hasGroup(owners, was.Group) && (len(owners) == 0 || s.mayAttend(was.Group)) {
+			groups = append(groups, was.Group)
+		}
+	}
+	return slices.DeleteFunc(groups, b.exempt.MatchString)
+}
+
+// exemptGroups matches the names in a list of patterns.
+func exemptGroups(patterns string) *regexp.Regexp {
+	var choices []string
+	for pattern := range strings.SplitSeq(patterns, ",") {
+		choices = append(choices, strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(pattern)), `\*`, ".*"))
+	}
+	return regexp.MustCompile("(?s)^(" + strings.Join(choices, "|") + ")$")
+}
+
+// noteStarts records where groups begin to read partitions on which they have no commit. That is done on any topic,
+// since it may be routed later.
+func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topicView, wanted []FetchPartition) {
+	var updates route.Readers
+	for i := range wanted {
+		f := &wanted[i]
+		next, fetched := seen.next[f.Partition]
+		p, err := view.partition(f.Partition)
+		if (fetched && next == f.Offset) || err != nil {
+			continue
+		}
+		if offsets := p.log.Offsets(); f.Offset < offsets.Start || f.Offset > offsets.End {
+			continue
+		}
+		seen.next[f.Partition] = f.Offset
+		b.rematch(s, seen, view.Name)
+		b.sight(&updates, t, view, f, seen.owners[f.Partition], fetched && f.Offset > next)
+	}
+	if len(updates) == 0 {
+		return
+	}
+	var ticket *commit.Ticket
+	t.mu.Lock()
+	if !t.gone.Load() {
+		ticket = b.submitEdit(t, &edit{Of: &t.id, Readers: updates})
+	}
+	t.mu.Unlock()
+	if ticket != nil && view.router != nil {
+		_ = ticket.Wait() // on a failure the broker stops, and nothing more is read
+	}
+}
+
+func (b *Broker) sight(updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, skipped bool) {
+	sighting := route.Sighting{Offset: f.Offset, Shared: len(owners) > 1, Skipped: skipped}
+	var uncommitted []group.Owner
+	for _, owner := range owners {
+		if offset, ok := b.groups.Committed(owner.Group, view.Name, f.Partition); ok && offset >= 0 {
+			sighting.Unlikely = sighting.Unlikely || offset == f.Offset
+		} else if !b.exempt.MatchString(owner.Group) {
+			uncommitted = append(uncommitted, owner)
+		}
+	}
+	for _, owner := range uncommitted {
+		t.mu.Lock()
+		reader := t.readers[owner.Group]
+		t.mu.Unlock()
+		sighting.Member = owner.MemberID
+		start, changed := reader.Sight(f.Partition, sighting, b.clock.Now())
+		if !changed {
+			continue
+		}
+		if _, ok := (*updates)[owner.Group]; !ok {
+			updates.Update(owner.Group, route.Reader{})
+		}
+		(*updates)[owner.Group].Starts[f.Partition] = start
+	}
+}
+
+// forgetReaders drops what is stored of groups that are gone, or that have committed wherever they began.
+func (b *Broker) forgetReaders(t *topic) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.readers) == 0 || t.gone.Load() {
+		return
+	}
+	view := t.view.Load()
+	reading := b.groups.Readers(view.Name)
+	var gone []string
+	for id, reader := range t.readers {
+		_, reads := slices.BinarySearch(reading, id)
+		needed := reader.Released > t.history[0].Number
+		for partition := range reader.Starts {
+			_, committed := b.groups.Committed(id, view.Name, partition)
+			needed = needed || !committed
+		}
+		if !reads || !needed {
+			gone = append(gone, id)
+		}
+	}
+	if slices.Sort(gone); len(gone) > 0 {
+		b.submitEdit(t, &edit{Of: &t.id, ForgetReaders: gone})
+	}
+}

@@ -1,0 +1,146 @@
+package route
+
+import (
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"time"
+)
+
+// doubtPeriod is how long the start of a group that cannot be told from another stays open to correction.
+const doubtPeriod = 3 * time.Second
+
+// NoneUndrained stands for a generation's number when a group has drained every cut.
+const NoneUndrained = math.MaxInt
+
+// Reader is what is stored of a group's reading of one topic, beside its commits.
+type Reader struct {
+	// Starts has, for the partitions on which it had no commit, where it began to read.
+	Starts map[int32]Start `json:"starts,omitempty"`
+	// Released is the last generation whose cut an operator has let it past.
+	Released int `json:"released,omitempty"`
+}
+
+// Start is where a member began to read a partition on which its group had no commit.
+type Start struct {
+	Offset int64  `json:"offset"`
+	Member string `json:"member"`
+	// DoubtedUntil is set if the Fetch may have been another group's. Until then, a lower start replaces this one.
+	DoubtedUntil int64 `json:"doubted_until,omitempty"`
+	// Unlikely is set if the offset is where that other group would have resumed. Any other start replaces it.
+	Unlikely bool `json:"unlikely,omitempty"`
+}
+
+// Sighting is a Fetch that does not carry on from the one before it on its connection.
+type Sighting struct {
+	Offset int64
+	Member string
+	// Shared is set if the Fetch matches several groups, and Unlikely if it is at another one's commit.
+	Shared, Unlikely bool
+	// Skipped is set if the connection has jumped ahead of what it was given.
+	Skipped bool
+}
+
+// Sight returns the start that a sighting calls for, if it is not the one that is stored.
+func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) {
+	start, known := r.Starts[partition]
+	next := Start{Offset: s.Offset, Member: s.Member, Unlikely: s.Unlikely}
+	switch {
+	case !known || start.Member != s.Member:
+		// A new member inherits no position, so whatever the last one read without a commit is skipped or read again.
+		if s.Shared {
+			next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
+		}
+		return next, true
+	case !s.Shared:
+		return next, s.Offset < start.Offset || s.Skipped
+	}
+	next.DoubtedUntil = start.DoubtedUntil
+	return next, now.UnixMilli() < start.DoubtedUntil && !s.Unlikely && (start.Unlikely || s.Offset < start.Offset)
+}
+
+// Readers are a topic's readers, by group. The map is guarded by the topic's lock; a Reader's map is never written to.
+type Readers map[string]Reader
+
+// Update adds starts to a group's, and raises the generation that it is released from.
+func (rs *Readers) Update(group string, update Reader) {
+	if *rs == nil {
+		*rs = Readers{}
+	}
+	was := (*rs)[group]
+	next := Reader{Starts: map[int32]Start{}, Released: max(was.Released, update.Released)}
+	maps.Copy(next.Starts, was.Starts)
+	maps.Copy(next.Starts, update.Starts)
+	(*rs)[group] = next
+}
+
+// Blocker is something that keeps a group from having drained a cut.
+type Blocker struct {
+	// Generation is NoneUndrained if there is nothing.
+	Generation int
+	Partition  int32
+	// The group is at Position, -1 if it has neither committed nor read there, and has to commit Cut.
+	Position, Cut int64
+	// Doubted is set if the answer may change by time alone.
+	Doubted bool
+}
+
+// Deliverable reports whether a consumer would be given any record between two offsets of a partition.
+type Deliverable func(partition int32, from, until int64) bool
+
+// Blocker returns the first of Blockers.
+func (r Reader) Blocker(history History, commits []int64, deliverable Deliverable, now time.Time) Blocker {
+	for blocker := range r.Blockers(history, commits, deliverable, now) {
+		return blocker
+	}
+	return Blocker{Generation: NoneUndrained}
+}
+
+// Blockers yields what a group has not drained, oldest cut first. It reads only what never changes in a generation, so
+// it needs no lock on a copy of the history.
+func (r Reader) Blockers(history History, commits []int64, deliverable Deliverable, now time.Time) iter.Seq[Blocker] {
+	return func(yield func(Blocker) bool) {
+		for _, g := range history {
+			if g.Number <= r.Released {
+				continue
+			}
+			for p, cut := range g.Cut {
+				blocker := Blocker{Generation: g.Number, Partition: int32(p), Position: commits[p], Cut: cut}
+				if start, began := r.Starts[blocker.Partition]; began && blocker.Position < 0 {
+					if blocker.Doubted = now.UnixMilli() < start.DoubtedUntil; !blocker.Doubted {
+						blocker.Position = start.Offset
+					}
+				}
+				if blocker.Position < cut && deliverable(blocker.Partition, blocker.Position, cut) && !yield(blocker) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Stop returns the lowest offset of a partition at which a group that has not drained a generation's cut must stop.
+func (h History) Stop(partition int32, undrained int) (offset int64, ok bool) {
+	first, _ := slices.BinarySearchFunc(h, undrained, func(g *Generation, number int) int { return g.Number - number })
+	for _, g := range h[first:] {
+		if offset, ok = g.Handoff(partition); ok {
+			return offset, true
+		}
+	}
+	return 0, false
+}
+
+// HasHandoffs reports whether any reader may have to wait.
+func (h History) HasHandoffs() bool {
+	// The oldest generation has nothing before it to wait for.
+	return slices.ContainsFunc(h[1:], (*Generation).HasHandoffs)
+}
+
+// Crosses reports whether a read of a partition from one offset up to another takes in a handoff.
+func (h History) Crosses(partition int32, from, until int64) bool {
+	return slices.ContainsFunc(h[1:], func(g *Generation) bool {
+		offset, ok := g.Handoff(partition)
+		return ok && from <= offset && offset < until
+	})
+}
