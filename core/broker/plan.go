@@ -24,6 +24,8 @@ type Plan struct {
 	// Partitioner is empty if producers would choose the partitions.
 	Partitioner string `json:"partitioner"`
 	Partitions  int32  `json:"partitions"`
+	// Active is how many of them would take new records.
+	Active int32 `json:"active"`
 	// Keys is nil if no key could move.
 	Keys *route.Forecast `json:"keys,omitempty"`
 	// WaitsForAll is set if groups would wait at the cut on every partition, because the plugin asks for no homes.
@@ -54,10 +56,14 @@ func (b *Broker) PlanChange(ctx context.Context, _ *Session, name string, propos
 		return nil, err
 	}
 	defer d.policies.closeExcept(policies{})
+	if err := b.hasRoom(int(d.Partitions - view.Partitions)); err != nil {
+		return nil, err
+	}
 
 	current := stored.History.Current().Mapping
 	cuts := !current.Equal(d.mapping)
 	plan := &Plan{Partitioner: d.mapping.Plugin, Partitions: d.Partitions, WaitsForAll: cuts && !d.mapping.NeedsHomes(), Producers: producers}
+	plan.Active = cmp.Or(d.mapping.Active, d.Partitions)
 	if !cuts && d.Partitions == view.Partitions {
 		return plan, nil
 	}
