@@ -2,16 +2,21 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"weir/cli"
 )
 
 func main() {
-	if err := newRootCommand().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "weir:", err)
-		os.Exit(1)
+	root, understood := newRootCommand(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	if err := root.Execute(); err != nil {
+		if !understood {
+			err = cli.Fail(cli.ExitUsage, "%w", err)
+		}
+		os.Exit(cli.Report(os.Stderr, err))
 	}
 }
 
@@ -24,9 +29,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("weir {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
-	root.AddCommand(newServeCommand(), newPluginCommand(), newVersionCommand())
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(newServeCommand(), newTopicCommand(), newKeyCommand(), newHandoffCommand(), newPluginCommand(), newVersionCommand())
 	return root
 }

@@ -3,14 +3,12 @@ package admin
 
 import (
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"weir/core/broker"
+	"weir/core/fault"
 )
 
 // route is one operation. What serve returns is the reply.
@@ -21,6 +19,18 @@ type route struct {
 
 var routes = []route{
 	{"GET /readyz", (*server).ready},
+	{"GET /defaults", (*server).defaults},
+	{"PATCH /defaults", withBody((*server).changeDefaults)},
+	{"GET /topics", (*server).topics},
+	{"POST /topics", withBody((*server).createTopic)},
+	{"GET /topics/{topic}", (*server).topic},
+	{"PATCH /topics/{topic}", withBody((*server).changeTopic)},
+	{"DELETE /topics/{topic}", (*server).deleteTopic},
+	{"POST /topics/{topic}/plan", withBody((*server).planChange)},
+	{"POST /topics/{topic}/locate", withBody((*server).locateKey)},
+	{"GET /handoffs", (*server).handoffs},
+	{"GET /topics/{topic}/handoffs", (*server).handoffs},
+	{"POST /topics/{topic}/release", (*server).releaseHandoff},
 	{"PUT /plugins/{name}", (*server).loadPlugin},
 }
 
@@ -51,35 +61,10 @@ func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	status := statusOf(err)
-	if status == http.StatusInternalServerError {
+	if status == http.StatusInternalServerError && r.Context().Err() == nil {
 		s.logger.Error("an HTTP request failed", "route", route.pattern, "error", err)
 	}
-	reply(w, status, failure{err.Error()})
-}
-
-// failure is the reply to a request that did not succeed.
-type failure struct {
-	Message string `json:"error"`
-}
-
-// statusError is an error that chooses its own status.
-type statusError struct {
-	error
-	status int
-}
-
-func statusOf(err error) int {
-	if chosen, ok := errors.AsType[statusError](err); ok {
-		return chosen.status
-	}
-	kind, _ := errors.AsType[*kerr.Error](err)
-	switch {
-	case kind == nil, kind == kerr.KafkaStorageError, kind == kerr.UnknownServerError:
-		return http.StatusInternalServerError
-	case kind.Retriable:
-		return http.StatusServiceUnavailable
-	}
-	return http.StatusBadRequest
+	reply(w, status, failure{Message: err.Error(), Code: fault.Code(err)})
 }
 
 func reply(w http.ResponseWriter, status int, body any) {

@@ -12,9 +12,18 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"weir/core/catalog"
 )
 
-const maxReplyBytes = 16 << 20
+const (
+	maxReplyBytes = 256 << 20
+	// readyTimeout is how long a listener has to show that it is a broker's.
+	readyTimeout = 15 * time.Second
+)
+
+// ErrUnreachable marks the errors that did not come from a broker.
+var ErrUnreachable = errors.New("no broker answers")
 
 // direct uses no proxy and follows no redirect, so a module goes only to the address that was named.
 var direct = &http.Client{
@@ -35,19 +44,50 @@ func (c Client) LoadPlugin(ctx context.Context, name string, wasm []byte) (Plugi
 	return loaded, err
 }
 
+// Ready returns nil if a broker serves at the address. Unlike the other calls, it does not wait long.
+func (c Client) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	state, err := ask[map[string]any](ctx, c, http.MethodGet, "/readyz", nil)
+	if err == nil && state["ready"] != true {
+		return fmt.Errorf("%w at %s: another HTTP server does", ErrUnreachable, c.Addr)
+	}
+	return err
+}
+
+// ask sends a request, with a JSON body unless that is nil, and returns the reply.
+func ask[Reply any](ctx context.Context, c Client, method, path string, body any) (reply Reply, err error) {
+	var encoded []byte
+	if body != nil {
+		if encoded, err = json.Marshal(body); err != nil {
+			return reply, err
+		}
+	}
+	err = c.call(ctx, method, path, encoded, &reply)
+	return reply, err
+}
+
+// askTopic is ask for a path below /topics/TOPIC. Checking the name keeps it from leading to any other path.
+func askTopic[Reply any](ctx context.Context, c Client, method, topic, below string, body any) (reply Reply, err error) {
+	if err := catalog.CheckTopicName(topic); err != nil {
+		return reply, err
+	}
+	return ask[Reply](ctx, c, method, "/topics/"+topic+below, body)
+}
+
 func (c Client) call(ctx context.Context, method, path string, body []byte, result any) error {
 	address := strings.TrimSuffix(strings.TrimPrefix(c.Addr, "http://"), "/")
 	if _, _, err := net.SplitHostPort(address); err != nil {
-		return fmt.Errorf("the admin address %q is not HOST:PORT", c.Addr)
+		return fmt.Errorf("%w at %q, which is not HOST:PORT", ErrUnreachable, c.Addr)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+address+path, bytes.NewReader(body))
 	if err != nil {
-		return err
+		return fmt.Errorf("%w at %q: %w", ErrUnreachable, c.Addr, errors.Unwrap(err))
 	}
 	request.Host = "localhost" // the broker refuses other names, which only a browser is bound to send
 	response, err := direct.Do(request)
 	if err != nil {
-		return fmt.Errorf("no answer from %s: is `weir serve` running, and is this its admin address? (%w)", address, errors.Unwrap(err))
+		return unanswered(address, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	decoder := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes))
@@ -55,7 +95,14 @@ func (c Client) call(ctx context.Context, method, path string, body []byte, resu
 	if response.StatusCode == http.StatusOK && decoder.Decode(result) == nil {
 		return nil
 	} else if decoder.Decode(&failed) == nil && failed.Message != "" {
-		return errors.New(failed.Message)
+		return failed.err()
 	}
-	return fmt.Errorf("%s did not answer as a Weir broker does (HTTP %d)", address, response.StatusCode)
+	return fmt.Errorf("%w at %s: another HTTP server, or another version of Weir, does (status %d)", ErrUnreachable, address, response.StatusCode)
+}
+
+func unanswered(address string, cause error) error {
+	if failed, ok := errors.AsType[*net.OpError](cause); ok && failed.Op == "dial" {
+		return fmt.Errorf("%w at %s (%w): check that `weir serve` is running", ErrUnreachable, address, failed.Err)
+	}
+	return fmt.Errorf("%w HTTP at %s (%w): either that is the Kafka port, or the broker has stopped", ErrUnreachable, address, cause)
 }

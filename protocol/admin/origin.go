@@ -16,9 +16,9 @@ func refuseForeign(next http.Handler) http.Handler {
 		_, notAddress := netip.ParseAddr(name)
 		switch origin := r.Header.Get("Origin"); {
 		case notAddress != nil && !strings.EqualFold(name, "localhost"):
-			reply(w, http.StatusForbidden, failure{fmt.Sprintf("the host %q is refused: use the broker's IP address, or localhost", name)})
+			reply(w, http.StatusForbidden, failure{Message: fmt.Sprintf("the host %q is refused: use the broker's IP address, or localhost", name)})
 		case origin != "" && !strings.EqualFold(origin, "http://"+r.Host):
-			reply(w, http.StatusForbidden, failure{fmt.Sprintf("requests from the web page at %q are refused", origin)})
+			reply(w, http.StatusForbidden, failure{Message: fmt.Sprintf("requests from the web page at %q are refused", origin)})
 		default:
 			next.ServeHTTP(w, r)
 		}
