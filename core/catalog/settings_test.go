@@ -84,14 +84,14 @@ func TestBuiltInDefaults(t *testing.T) {
 	want := &Config{
 		SegmentBytes: 1 << 30, SegmentMillis: week, RetentionMillis: week, RetentionBytes: -1, MaxMessageBytes: 1048588,
 		TimestampBeforeMaxMillis: math.MaxInt64, TimestampAfterMaxMillis: 3600000,
-		FlushPolicy: "durable", RetentionPolicy: "kafka",
+		FlushPolicy: "durable", RetentionPolicy: "kafka", LaneSettle: 2 * time.Second,
 	}
 	if got, err := Resolve(Layers{}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	limits := Limits{
 		AutoCreateTopics: true, DefaultPartitions: 1, MaxPartitions: 1_000_000, MaxRequestBytes: 100 << 20,
-		RetentionCheckEvery: 30 * time.Second, GroupInitialDelay: 250 * time.Millisecond,
+		RetentionCheckEvery: 30 * time.Second, GroupInitialDelay: 250 * time.Millisecond, HandoffExemptGroups: "console-consumer-*",
 	}
 	if got := DefaultLimits(); got != limits {
 		t.Errorf("got %+v", got)
