@@ -24,9 +24,11 @@ func TestWireFetchesEverySizeInEveryVersion(t *testing.T) {
 		sent = append(sent, wireBatch(wireNow(), bytes.Repeat([]byte{byte(partition)}, size)))
 		wireCode(t, w.produce(wireProduce("t", int32(partition), sent[partition])).ErrorCode, nil)
 	}
+	topics, err := broker.Kadm().ListTopics(harness.Context(t))
+	harness.Must(t, err)
 	w.eachVersion(kmsg.Fetch, func(version int16) {
 		request := wireFetch("t", make([]int64, len(sizes)+2)...)
-		request.Version, request.IsolationLevel = version, int8(version%2)
+		request.Version, request.IsolationLevel, request.Topics[0].TopicID = version, int8(version%2), topics["t"].ID
 		fetched := w.fetch(request)
 		for partition, records := range sent {
 			wireEqual(t, "the high watermark", fetched[partition].HighWatermark, 1)

@@ -55,7 +55,7 @@ func TestWireMalformedFrameClosesOnlyItsConnection(t *testing.T) {
 		{patched(&kmsg.ProduceRequest{Version: 3}, 0, 100<<20+1), "claims 104857601 bytes"},
 		{patched(&kmsg.MetadataRequest{}, 0, 50<<20), "past the limit"},
 		{patched(&kmsg.MetadataRequest{}, 4, 9999<<16), "API key 9999"},
-		{wireFrame(&kmsg.FetchRequest{Version: 13}, 1), "Fetch v13 is not served"},
+		{wireFrame(&kmsg.FetchRequest{Version: 19}, 1), "Fetch v19 is not served"},
 		{patched(&kmsg.MetadataRequest{Version: 2}, 12, 0x7fff0000), "Metadata v2 request is malformed"},
 		{patched(&kmsg.MetadataRequest{Version: 1}, -4, 1<<30), "Metadata v1 request is malformed"},
 		{patched(&kmsg.ProduceRequest{Version: 3}, -4, 1<<30), "Produce v3 request is malformed"},

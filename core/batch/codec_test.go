@@ -73,11 +73,12 @@ func TestEveryFramingIsRead(t *testing.T) {
 	}
 }
 
-func TestLZ4FramesThatJavaCannotReadAreRefused(t *testing.T) {
+func TestLZ4FramesThatSomeClientCannotReadAreRefused(t *testing.T) {
 	d := threeRecords()
 	for name, spoil := range map[string]func(frame []byte){
-		"header checksum": func(frame []byte) { frame[6]++ },
-		"block checksum":  func(frame []byte) { frame[len(frame)-9]++ },
+		"header checksum":  func(frame []byte) { frame[6]++ },
+		"block checksum":   func(frame []byte) { frame[len(frame)-9]++ },
+		"content checksum": func(frame []byte) { frame[len(frame)-1]++ },
 		"dependent blocks": func(frame []byte) {
 			frame[4] &^= lz4Independent
 			frame[6] = byte(xxHash32(frame[4:6]) >> 8)

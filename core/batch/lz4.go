@@ -37,6 +37,7 @@ const (
 var (
 	errLZ4Header   = errors.New("the frame's header is wrong, or its blocks are not independent")
 	errLZ4Block    = errors.New("a block is too large or does not match its checksum")
+	errLZ4Content  = errors.New("the frame does not match its content checksum")
 	errLZ4End      = errors.New("the frame does not end where the batch does")
 	lz4Compressors = sync.Pool{New: func() any { return new(lz4.Compressor) }}
 )
@@ -86,9 +87,10 @@ func readLZ4Header(src []byte) (frame lz4Frame, rest []byte, err error) {
 	return frame, src[checksumAt+1:], nil
 }
 
-// decompressLZ4 leaves the content checksum unchecked, as Kafka does: the batch's own covers the same ground.
+// decompressLZ4 verifies the content checksum, which Kafka does not, because other clients refuse a frame with a wrong one.
 func decompressLZ4(dst, src []byte) ([]byte, error) {
 	frame, src, err := readLZ4Header(src)
+	start := len(dst)
 	for err == nil {
 		if len(src) < 4 {
 			return dst, errCutShort
@@ -97,10 +99,12 @@ func decompressLZ4(dst, src []byte) ([]byte, error) {
 		size := int(length &^ lz4Stored)
 		src = src[4:]
 		switch {
-		case size == 0 && len(src) == frame.contentChecksumSize:
-			return dst, nil
-		case size == 0:
+		case size == 0 && len(src) != frame.contentChecksumSize:
 			return dst, errLZ4End
+		case size == 0 && len(src) > 0 && binary.LittleEndian.Uint32(src) != xxHash32(dst[start:]):
+			return dst, errLZ4Content
+		case size == 0:
+			return dst, nil
 		case size+frame.blockChecksumSize > len(src):
 			return dst, errCutShort
 		case size > frame.maxBlockSize,

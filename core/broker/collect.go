@@ -31,8 +31,25 @@ func (b *Broker) collect(s *Session, r *FetchRequest) bool {
 	return c.urgent || c.bytes >= int64(r.MinBytes) || len(r.watched) == 0
 }
 
+func (c *collection) find(wanted *FetchTopic) (*topic, error) {
+	if !c.request.ByID {
+		return c.broker.topics.named(wanted.Name)
+	}
+	t := c.broker.topics.withID(wanted.ID)
+	if t == nil {
+		wanted.Name = ""
+		return nil, unknownTopicID(wanted.ID)
+	}
+	wanted.Name = t.view.Load().Name
+	return t, nil
+}
+
+func unknownTopicID(id [16]byte) error {
+	return fault.New(kerr.UnknownTopicID, "there is no topic with id %x", id)
+}
+
 func (c *collection) readTopic(wanted *FetchTopic) {
-	t, topicErr := c.broker.topics.named(wanted.Name)
+	t, topicErr := c.find(wanted)
 	grown := false
 	if topicErr == nil {
 		view := t.view.Load()

@@ -20,7 +20,9 @@ type FetchRequest struct {
 	MaxWait            time.Duration
 	MinBytes, MaxBytes int32
 	ReadCommitted      bool
-	Topics             []FetchTopic
+	// ByID says that the topics go by their ids. Fetch then fills in their names.
+	ByID   bool
+	Topics []FetchTopic
 
 	space   []byte
 	watched []watchedLog
@@ -32,6 +34,7 @@ type FetchRequest struct {
 // FetchTopic is one topic's share of a request.
 type FetchTopic struct {
 	Name       string
+	ID         [16]byte
 	Partitions []FetchPartition
 }
 

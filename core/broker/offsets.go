@@ -9,9 +9,13 @@ const (
 	latestOffset    = -1
 	earliestOffset  = -2
 	newestTimestamp = -3
+	// These three concern tiered storage. Here every record is local.
+	earliestLocalOffset  = -4
+	latestTieredOffset   = -5
+	earliestUploadOffset = -6
 )
 
-// OffsetQuery asks for the first offset at or after a time, or for one of Kafka's -1, -2 and -3.
+// OffsetQuery asks for the first offset at or after a time, or for one of Kafka's -1 to -6.
 type OffsetQuery struct {
 	Topic                  string
 	Partition, LeaderEpoch int32
@@ -36,7 +40,9 @@ func (b *Broker) ListOffset(_ *Session, q OffsetQuery) (FoundOffset, error) {
 	switch q.Timestamp {
 	case latestOffset:
 		return FoundOffset{Offset: offsets.Committed, Timestamp: -1, LeaderEpoch: view.LeaderEpoch}, nil
-	case earliestOffset:
+	case latestTieredOffset, earliestUploadOffset:
+		return nothingFound, nil
+	case earliestOffset, earliestLocalOffset:
 		found = FoundOffset{Offset: offsets.Start, Timestamp: -1}
 		if found.LeaderEpoch, ok = p.log.EpochAt(offsets.Start); !ok {
 			found.LeaderEpoch = view.LeaderEpoch

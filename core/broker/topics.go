@@ -55,7 +55,7 @@ func (b *Broker) Topic(s *Session, name string, autoCreate bool) (TopicInfo, err
 func (b *Broker) TopicByID(_ *Session, id [16]byte) (TopicInfo, error) {
 	t := b.topics.withID(id)
 	if t == nil {
-		return TopicInfo{}, fault.New(kerr.UnknownTopicID, "there is no topic with id %x", id)
+		return TopicInfo{}, unknownTopicID(id)
 	}
 	return infoOf(t.view.Load().Topic), nil
 }

@@ -286,3 +286,10 @@ func (p *Pipeline) Stop() {
 
 // Syncs returns how many rounds of syncing there have been.
 func (p *Pipeline) Syncs() int64 { return p.syncs.Load() }
+
+// Written returns the end of what has been written to the journal.
+func (p *Pipeline) Written() journal.Position {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.written
+}

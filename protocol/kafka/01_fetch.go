@@ -1,19 +1,18 @@
 package kafka
 
-// Fetch long-polls, and sends records from where they are stored. It opens no fetch sessions: every reply has session
-// id 0, which tells the client to keep naming all its partitions.
+// Fetch long-polls, and sends records from where they are stored. fetch_session.go has its sessions.
 
 import (
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/broker"
 	"weir/core/fault"
 )
 
 const (
-	readCommitted = 1
+	readCommitted            = 1
+	firstSessionFetchVersion = 7
+	firstTopicIDFetchVersion = 13
 	// fetchOverrun lengthens a long poll. kafka-go rounds its wait down, and takes an early empty reply for a broken one.
 	fetchOverrun = 2 * time.Millisecond
 	// copiedRecordBytes is the size up to which records in memory are copied into the reply rather than spliced.
@@ -23,10 +22,18 @@ const (
 // fetchCall is one Fetch on its way through the broker.
 type fetchCall struct {
 	header
-	request     broker.FetchRequest
-	incremental bool // it continues a session
+	request                 broker.FetchRequest
+	sessionID, sessionEpoch int32
+	forgotten               []sessionKey
+
+	sessionErr  error
+	openSession int32 // the id in the reply
 	splices     []splice
 	spliced     int64 // their bytes
+}
+
+func (call *fetchCall) incremental() bool {
+	return call.sessionEpoch != openingEpoch && call.sessionEpoch != closingEpoch
 }
 
 func (c *conn) fetch(r request) error {
@@ -40,22 +47,28 @@ func (c *conn) fetch(r request) error {
 	if !ok {
 		return r.malformed()
 	}
-	if call.incremental {
+	call.openSession = 0
+	if call.sessionErr = c.fetchSession.begin(call); call.sessionErr != nil {
 		call.request.Topics = call.request.Topics[:0]
 	} else {
 		c.broker.Fetch(c.ctx, c.session, &call.request)
 		defer call.request.Release()
 	}
+	if call.openSession != 0 {
+		c.fetchSession.narrow(&call.request)
+	}
 	c.out.pending = call.appendReply(c.out.pending)
 	return c.out.flushSpliced(call.splices)
 }
 
-// decode stops after the topics: the rest concerns sessions and racks.
+// decode leaves out the end, which concerns racks and followers.
 func (call *fetchCall) decode(body []byte, known *names) bool {
 	const leastTopicBytes, leastPartitionBytes = 3, 16
 	d := newDecoder(body, call.flexible)
 	request := &call.request
-	d.Int32() // replica id
+	if call.version < 15 {
+		d.Int32() // replica id
+	}
 	request.MaxWait = 0
 	if millis := d.Int32(); millis > 0 {
 		// Nothing notices a dead peer during the wait, so it has the same bound as an idle connection.
@@ -64,22 +77,37 @@ func (call *fetchCall) decode(body []byte, known *names) bool {
 	request.MinBytes = d.Int32()
 	request.MaxBytes = d.Int32()
 	request.ReadCommitted = d.Int8() == readCommitted
-	call.incremental = false
-	if call.version >= 7 {
-		d.Int32() // session id
-		call.incremental = d.Int32() > 0
+	request.ByID = call.version >= firstTopicIDFetchVersion
+	call.sessionID, call.sessionEpoch, call.forgotten = 0, closingEpoch, nil
+	if call.version >= firstSessionFetchVersion {
+		call.sessionID, call.sessionEpoch = d.Int32(), d.Int32()
 	}
 	request.Topics = resized(request.Topics, d.count(leastTopicBytes))
 	for i := range request.Topics {
 		topic := &request.Topics[i]
-		topic.Name = known.intern(d.text())
+		reference := d.topic(request.ByID, known)
+		topic.Name, topic.ID = reference.name, reference.id
 		topic.Partitions = resized(topic.Partitions, d.count(leastPartitionBytes))
 		for j := range topic.Partitions {
 			decodeWanted(&d, call.version, &topic.Partitions[j])
 		}
 		d.skipTags()
 	}
+	if call.incremental() {
+		call.decodeForgotten(&d, known)
+	}
 	return d.Ok()
+}
+
+func (call *fetchCall) decodeForgotten(d *decoder, known *names) {
+	const leastTopicBytes, partitionBytes = 3, 4
+	for range d.count(leastTopicBytes) {
+		topic := d.topic(call.request.ByID, known)
+		for range d.count(partitionBytes) {
+			call.forgotten = append(call.forgotten, sessionKey{topic, d.Int32()})
+		}
+		d.skipTags()
+	}
 }
 
 func decodeWanted(d *decoder, version int16, wanted *broker.FetchPartition) {
@@ -103,17 +131,17 @@ func (call *fetchCall) appendReply(dst []byte) []byte {
 	call.splices, call.spliced = call.splices[:0], 0
 	e := call.beginReply(dst)
 	e.int32(0) // throttle time
-	if call.version >= 7 {
-		var code int16
-		if call.incremental {
-			code = kerr.FetchSessionIDNotFound.Code
-		}
-		e.int16(code)
-		e.int32(0) // session id
+	if call.version >= firstSessionFetchVersion {
+		e.int16(fault.Code(call.sessionErr))
+		e.int32(call.openSession)
 	}
 	e.length(len(call.request.Topics))
 	for _, topic := range call.request.Topics {
-		e.text(topic.Name)
+		if call.request.ByID {
+			e.bytes = append(e.bytes, topic.ID[:]...)
+		} else {
+			e.text(topic.Name)
+		}
 		e.length(len(topic.Partitions))
 		for i := range topic.Partitions {
 			call.encodeFetched(&e, &topic.Partitions[i])

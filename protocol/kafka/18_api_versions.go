@@ -30,6 +30,12 @@ func (c *conn) apiVersions(_ context.Context, req *kmsg.ApiVersionsRequest) *kms
 		c.noOffset = broker.NoOffset
 	}
 	resp := kmsg.NewPtrApiVersionsResponse()
+	resp.FinalizedFeaturesEpoch, resp.FinalizedFeatures = 0, features
+	for _, feature := range features {
+		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{
+			Name: feature.Name, MinVersion: feature.MinVersionLevel, MaxVersion: feature.MaxVersionLevel,
+		})
+	}
 	for _, row := range c.server.apis {
 		if row.serve != nil {
 			resp.ApiKeys = append(resp.ApiKeys, row.advertised())

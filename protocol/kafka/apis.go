@@ -20,13 +20,13 @@ type api struct {
 type handler func(*conn, request) error
 
 // apiTable lists all that is served. It drives both the ApiVersions reply and the check of each request.
-// Produce, Fetch and the offset APIs stop before the versions that name topics by id.
+// Produce stops before version 12, in which a batch joins its transaction by itself.
 func apiTable() []api {
 	return []api{
-		{kmsg.Produce, 0, 9, (*conn).produce},
-		{kmsg.Fetch, 4, 12, (*conn).fetch},
-		{kmsg.ListOffsets, 1, 7, decoded((*conn).listOffsets)},
-		{kmsg.Metadata, 0, 12, decoded((*conn).metadata)},
+		{kmsg.Produce, 0, 11, (*conn).produce},
+		{kmsg.Fetch, 4, 18, (*conn).fetch},
+		{kmsg.ListOffsets, 1, 11, decoded((*conn).listOffsets)},
+		{kmsg.Metadata, 0, 13, decoded((*conn).metadata)},
 		{kmsg.OffsetCommit, 2, 9, decoded((*conn).offsetCommit)},
 		{kmsg.OffsetFetch, 1, 9, decoded((*conn).offsetFetch)},
 		{kmsg.FindCoordinator, 0, 4, decoded((*conn).findCoordinator)},
@@ -43,12 +43,20 @@ func apiTable() []api {
 		{kmsg.OffsetForLeaderEpoch, 2, 4, decoded((*conn).offsetForLeaderEpoch)},
 		{kmsg.DescribeConfigs, 0, 4, decoded((*conn).describeConfigs)},
 		{kmsg.AlterConfigs, 0, 2, decoded((*conn).alterConfigs)},
+		{kmsg.AlterReplicaLogDirs, 1, 2, decoded((*conn).alterReplicaLogDirs)},
+		{kmsg.DescribeLogDirs, 1, 5, decoded((*conn).describeLogDirs)},
 		{kmsg.CreatePartitions, 0, 3, decoded((*conn).createPartitions)},
 		{kmsg.DeleteGroups, 0, 2, decoded((*conn).deleteGroups)},
+		{kmsg.ElectLeaders, 0, 2, decoded((*conn).electLeaders)},
 		{kmsg.IncrementalAlterConfigs, 0, 1, decoded((*conn).incrementalAlterConfigs)},
+		{kmsg.AlterPartitionAssignments, 0, 1, decoded((*conn).alterPartitionReassignments)},
 		{kmsg.ListPartitionReassignments, 0, 0, decoded((*conn).listPartitionReassignments)},
 		{kmsg.OffsetDelete, 0, 0, decoded((*conn).offsetDelete)},
+		{kmsg.DescribeQuorum, 0, 2, decoded((*conn).describeQuorum)},
+		{kmsg.UpdateFeatures, 0, 2, decoded((*conn).updateFeatures)},
 		{kmsg.DescribeCluster, 0, 2, decoded((*conn).describeCluster)},
+		{kmsg.ListConfigResources, 0, 1, decoded((*conn).listConfigResources)},
+		{kmsg.DescribeTopicPartitions, 0, 0, decoded((*conn).describeTopicPartitions)},
 	}
 }
 

@@ -70,6 +70,14 @@ func (d *decoder) text() []byte {
 	return d.Span(max(int(d.Int16()), 0))
 }
 
+// topic reads a topic's id or its name.
+func (d *decoder) topic(byID bool, known *names) topicReference {
+	if byID {
+		return topicReference{id: d.Uuid()}
+	}
+	return topicReference{name: known.intern(d.text())}
+}
+
 func (d *decoder) skipTags() {
 	if !d.flexible {
 		return

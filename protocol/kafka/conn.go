@@ -32,12 +32,15 @@ type conn struct {
 	noOffset int64 // what tells this client that a produced batch has no offset
 	names    names
 	fetching *fetchCall // reused from one Fetch to the next
+	// fetchSession outlives a quiet spell, in which a consumer may just be busy.
+	fetchSession fetchSession
 }
 
 func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
 	c := &conn{server: s, broker: s.broker, socket: socket, advertised: advertised, noOffset: farNoOffset}
 	c.ctx, c.cancel = context.WithCancel(s.stopping)
 	c.in.socket, c.in.stopping, c.in.onQuiet = socket, c.ctx, c.shed
+	c.fetchSession.budget = &s.fetchSessions
 	c.out.open(socket)
 	c.pipeline.open(c)
 	return c
@@ -46,6 +49,7 @@ func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
 func (c *conn) serve() {
 	c.session = c.broker.Connect(endpointOf(c.socket.RemoteAddr()).host)
 	defer c.session.Close()
+	defer c.fetchSession.close()
 
 	err := c.in.armTick()
 	for err == nil {

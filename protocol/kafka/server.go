@@ -30,6 +30,7 @@ type Server struct {
 	apis            apiIndex
 	buffers         *bufferPool
 	maxRequestBytes int
+	fetchSessions   sessionBudget
 
 	stopping context.Context // ends when Shutdown begins
 	stop     context.CancelFunc

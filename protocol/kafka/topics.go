@@ -3,6 +3,8 @@ package kafka
 // What the APIs that manage topics have in common.
 
 import (
+	"errors"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/broker"
@@ -65,4 +67,13 @@ func checkReplicas(replicas []int32) error {
 		return fault.New(kerr.InvalidReplicaAssignment, "a partition cannot be assigned to brokers %v: the only broker is %d", replicas, nodeID)
 	}
 	return nil
+}
+
+// checkPartition returns why a partition does not exist, if it does not.
+func (c *conn) checkPartition(topic string, partition int32) error {
+	info, err := c.broker.Topic(c.session, topic, false)
+	if errors.Is(err, kerr.InvalidTopicException) || err == nil && (partition < 0 || partition >= info.Partitions) {
+		return fault.New(kerr.UnknownTopicOrPartition, "there is no partition %d of topic %.249q", partition, topic)
+	}
+	return err
 }

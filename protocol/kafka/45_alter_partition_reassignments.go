@@ -1,0 +1,32 @@
+package kafka
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/fault"
+)
+
+// alterPartitionReassignments accepts a move to the one broker, which is complete at once. So there is never one to cancel.
+func (c *conn) alterPartitionReassignments(_ context.Context, req *kmsg.AlterPartitionAssignmentsRequest) *kmsg.AlterPartitionAssignmentsResponse {
+	resp := kmsg.NewPtrAlterPartitionAssignmentsResponse()
+	resp.AllowReplicationFactorChange = req.AllowReplicationFactorChange
+	for _, topic := range req.Topics {
+		answers := kmsg.AlterPartitionAssignmentsResponseTopic{Topic: topic.Topic}
+		for _, wanted := range topic.Partitions {
+			err := c.checkPartition(topic.Topic, wanted.Partition)
+			if err == nil && wanted.Replicas == nil {
+				err = fault.New(kerr.NoReassignmentInProgress, "the partition is not being reassigned")
+			} else if err == nil {
+				err = checkReplicas(wanted.Replicas)
+			}
+			answers.Partitions = append(answers.Partitions, kmsg.AlterPartitionAssignmentsResponseTopicPartition{
+				Partition: wanted.Partition, ErrorCode: fault.Code(err), ErrorMessage: errorText(err),
+			})
+		}
+		resp.Topics = append(resp.Topics, answers)
+	}
+	return resp
+}
