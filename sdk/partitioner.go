@@ -41,7 +41,7 @@ func (k Key) Bytes() []byte { return k.bytes }
 // Hash returns the key's 64-bit FNV-1a hash.
 func (k Key) Hash() uint64 { return Hash(k.bytes) }
 
-// HasHome reports whether the topic held the key, on a partition that is still active, when it last changed.
+// HasHome reports whether the topic held the key, on just one partition that is still active, when it last changed.
 func (k Key) HasHome() bool { return k.home != NoHome }
 
 // Home returns the partition that held the key's latest record when the topic last changed, or NoHome.

@@ -3,6 +3,7 @@ package route
 import (
 	"context"
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -40,6 +41,10 @@ type Share struct {
 	Bytes   int64 `json:"bytes"`
 }
 
+func (s *Share) add(keys, records, bytes int64) {
+	s.Keys, s.Records, s.Bytes = s.Keys+keys, s.Records+records, s.Bytes+bytes
+}
+
 // Question is what a forecast is about.
 type Question struct {
 	// Next is the router to try, without its homes. If it is not routed, producers are taken to go on hashing.
@@ -65,11 +70,14 @@ type forecaster struct {
 	keyBytes int
 	hashes   map[int64]Hashes // by producer id
 	common   Hashes
+	// loose is the sum of the scattered keys, and looseOn has how many of their records lie on each partition.
+	loose   Share
+	looseOn []int64
 }
 
 // Forecast reads every stored record. It changes nothing.
 func (s Stored) Forecast(ctx context.Context, q Question) (*Forecast, error) {
-	f := &forecaster{Question: q, keys: map[uint64]*followedKey{}, hashes: map[int64]Hashes{}}
+	f := &forecaster{Question: q, keys: map[uint64]*followedKey{}, hashes: map[int64]Hashes{}, looseOn: make([]int64, len(s.Logs))}
 	f.Sampled, f.Before, f.After = 1, make([]Share, len(s.Logs)), make([]Share, q.Partitions)
 	if err := s.each(ctx, q.Next, f.follow); err != nil {
 		return nil, err
@@ -85,6 +93,7 @@ func (s Stored) Forecast(ctx context.Context, q Question) (*Forecast, error) {
 			return nil, err
 		}
 	}
+	f.shareOutLoose()
 	return &f.Forecast, nil
 }
 
@@ -115,12 +124,39 @@ func (f *forecaster) follow(g *Generation, partition int32, b batch.Batch, recor
 			k = &followedKey{key: append([]byte{}, key...), generation: g.Number, partition: partition}
 			f.keys[hash], f.keyBytes = k, f.keyBytes+len(key)
 		}
-		settled := g.Number != k.generation && g.Routed() && g.sameOrderKey(f.Next.Mapping)
-		k.scattered = !settled && (k.scattered || k.partition != partition)
+		f.noteScattering(k, g, partition)
 		k.generation, k.partition, k.records, k.bytes = g.Number, partition, k.records+1, k.bytes+int64(len(records[i].Body))
 		if len(f.keys) > forecastKeys || f.keyBytes > forecastKeyBytes {
 			f.thin()
 		}
+	}
+}
+
+// noteScattering takes in the place of a key's next record.
+func (f *forecaster) noteScattering(k *followedKey, g *Generation, partition int32) {
+	settled, was := g.Number != k.generation && g.Routed() && g.sameOrderKey(f.Next.Mapping), k.scattered
+	if k.scattered = !settled && (was || k.partition != partition); !k.scattered {
+		return
+	}
+	if f.looseOn[partition] += f.Sampled; !was {
+		f.looseOn[k.partition] += k.records * f.Sampled
+	}
+}
+
+// shareOutLoose counts the scattered keys towards each partition in proportion to their records there.
+func (f *forecaster) shareOutLoose() {
+	var total, passed int64
+	for _, records := range f.looseOn {
+		total += records
+	}
+	// Rounding the running sum, and not each part, makes the parts add up.
+	upTo := func(whole, records int64) int64 {
+		return int64(math.Round(float64(whole) * float64(records) / float64(max(total, 1))))
+	}
+	for partition, records := range f.looseOn {
+		part := func(whole int64) int64 { return upTo(whole, passed+records) - upTo(whole, passed) }
+		f.Before[partition].add(part(f.loose.Keys), part(f.loose.Records), part(f.loose.Bytes))
+		passed += records
 	}
 }
 
@@ -141,7 +177,9 @@ func (f *forecaster) thin() {
 func (f *forecaster) try(followed []*followedKey) error {
 	keys, known := make([][]byte, len(followed)), make([]home.Value, len(followed))
 	for i, k := range followed {
-		keys[i], known[i] = k.key, home.At(k.partition)
+		if keys[i] = k.key; !k.scattered {
+			known[i] = home.At(k.partition)
+		}
 	}
 	destinations := make([]Destination, len(keys))
 	if f.Next.Routed() {
@@ -158,11 +196,12 @@ func (f *forecaster) try(followed []*followedKey) error {
 		if to != k.partition || k.scattered {
 			f.Moved += f.Sampled
 		}
+		before := &f.Before[k.partition]
 		if k.scattered {
-			f.Scattered += f.Sampled
+			f.Scattered, before = f.Scattered+f.Sampled, &f.loose
 		}
-		for _, share := range []*Share{&f.Before[k.partition], &f.After[to]} {
-			share.Keys, share.Records, share.Bytes = share.Keys+f.Sampled, share.Records+k.records*f.Sampled, share.Bytes+k.bytes*f.Sampled
+		for _, share := range []*Share{before, &f.After[to]} {
+			share.add(f.Sampled, k.records*f.Sampled, k.bytes*f.Sampled)
 		}
 	}
 	return nil

@@ -125,7 +125,9 @@ func (p *placer) findHomes(r *Router) error {
 	}
 	for i, known := range p.known {
 		ask.Homes[i] = policy.NoHome
-		if known != 0 && r.WantsHomes && known.Partition() < r.Active {
+		// A scattered key moves wherever it goes. Its recorded home is merely the highest of its partitions, and
+		// showing that would put all of a round-robin topic on one.
+		if known != 0 && !known.Scattered() && r.WantsHomes && known.Partition() < r.Active {
 			ask.Homes[i] = known.Partition()
 		}
 	}
