@@ -30,7 +30,7 @@ func (p *Page) producers(t admin.Topic, all bool) {
 		rows.Row(id, producer.ClientID, producer.Host, producer.Hash, count, ago(producer.LastSeen), note)
 	}
 	rows := slices.Concat(notable, others)
-	if len(rows) == 0 {
+	if len(rows) == 0 || t.Current().Plugin == "" {
 		return
 	}
 	if !all {
