@@ -24,6 +24,10 @@ func (b *Broker) recover() error {
 			return err
 		}
 	}
+	// A killed process may have renamed a file, and not lived to sync that. What follows must not outlast it.
+	if err := b.fs.SyncDir("."); err != nil {
+		return err
+	}
 	checkpoint, err := journal.LoadCheckpoint(b.fs)
 	if err != nil {
 		return err

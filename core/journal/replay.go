@@ -85,8 +85,8 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 		return nil, err
 	}
 	j := &Journal{fs: fs, salt: from.Salt, fileBytes: fileBytes, file: file, end: end, oldest: from.Position.file()}
-	// The seal must not reach the disk ahead of the frames that a killed process left unsynced.
-	if err = file.Sync(); err == nil {
+	// Neither the seal nor the next file may reach the disk ahead of what a killed process left unsynced.
+	if err = errors.Join(file.Sync(), fs.SyncDir(dir)); err == nil {
 		err = j.nextFile()
 	}
 	if err != nil {

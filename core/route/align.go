@@ -113,6 +113,7 @@ func (a *Aligner) greet(from Origin, now time.Time) *sender {
 	for _, orphan := range a.orphans {
 		if fresh && s.carriesOn(orphan) {
 			orphan.away, orphan.excused = false, now
+			s.floor, s.top = a.counts[0], a.counts[0]
 			s.narrow(s.hashes & orphan.hashes)
 			s.top, s.switched, s.stamps = max(s.top, orphan.top), now, maps.Clone(orphan.stamps)
 		}
@@ -158,7 +159,29 @@ func (a *Aligner) learn(w *Work, s *sender, terms Terms) (careful bool) {
 		}
 	}
 	s.narrow(hashes)
-	return hashes != 0 && len(a.counts) > 1 && (s.floor < terms.Partitions || a.sampleIsStale(w, s))
+	if hashes == 0 || len(a.counts) == 1 {
+		return false
+	}
+	if s.floor > a.counts[0] {
+		a.lowerFloor(w, s)
+	}
+	return s.floor < terms.Partitions
+}
+
+// lowerFloor takes in records that are older than their sender was thought to have: it is older than its connection or
+// its id, or they are later than any wait.
+func (a *Aligner) lowerFloor(w *Work, s *sender) {
+	for _, lane := range w.Lanes {
+		for record := lane.from; record < lane.to && !lane.Dropped; record++ {
+			found := s.ageOf(w.records[record].Key, lane.Partition, a.counts, 0)
+			if found.highest >= s.floor {
+				continue
+			}
+			if s.floor = found.proved; !s.settled { // its switch is still to come
+				s.top, s.lanes = found.highest, nil
+			}
+		}
+	}
 }
 
 // sampleIsStale reports whether a glance at the request finds a record that was not placed under the current count.
@@ -224,15 +247,6 @@ func (a *Aligner) note(s *sender, lane *laneState, found age, timestamp int64, n
 		for _, orphan := range a.orphans {
 			if s.carriesOn(orphan) {
 				orphan.excused = now
-			}
-		}
-	}
-	if found.highest < s.floor {
-		// Its age had been misjudged, or it is later than any wait. Either way its switch may be still to come.
-		if s.floor = found.proved; !s.settled {
-			s.top = found.highest
-			for _, other := range s.lanes {
-				*other = laneState{}
 			}
 		}
 	}

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/zeebo/xxh3"
+
 	"weir/core/batch"
 )
 
@@ -44,13 +47,16 @@ type queue struct {
 }
 
 type clearance struct {
-	call          int64
-	lane, passing int32
+	call int64
+	lane int32
+	key  uint64
+	age
 }
 
-// run is records that came one after the other, and wait for the same.
+// run is records of one record key that came one after the other, and wait for the same.
 type run struct {
 	sender        *sender
+	keyHash       uint64 // of their record key
 	lane, assumed int32
 	// guessed is set if the sender's hash was not known yet, so that the records may be older than assumed.
 	guessed bool
@@ -109,12 +115,7 @@ func (a *Aligner) holdIfNeeded(w *Work, s *sender, i int32, terms Terms) bool {
 	a.waits = slices.DeleteFunc(a.waits, func(on wait) bool { return s.over(on, terms.Settle, terms.Now) })
 	position := 0
 	if q := a.queues[string(w.keys[i])]; q != nil {
-		// Records of one key were sent in the order of their counts. Of two keys, only proof will do.
-		passing, key := found.assumed, record.Key
-		if w.derivedKeys {
-			passing, key = found.highest, nil
-		}
-		position = q.place(s, key, clearance{call: a.calls, lane: lane.Partition, passing: passing})
+		position = q.place(s, a.counts, clearance{call: a.calls, lane: lane.Partition, age: found, key: xxh3.Hash(record.Key)})
 	}
 	if position == 0 && len(a.waits) == 0 {
 		return false
@@ -125,9 +126,8 @@ func (a *Aligner) holdIfNeeded(w *Work, s *sender, i int32, terms Terms) bool {
 }
 
 // place returns where a record joins a queue: at the end, unless it is what its own producer's newer records wait for.
-// The key is nil if the queue may have several.
-func (q *queue) place(s *sender, key []byte, c clearance) int {
-	if c.passing >= q.newest {
+func (q *queue) place(s *sender, counts []int32, c clearance) int {
+	if c.assumed >= q.newest {
 		return len(q.runs)
 	}
 	if q.cleared == c {
@@ -138,21 +138,22 @@ func (q *queue) place(s *sender, key []byte, c clearance) int {
 		if !s.carriesOn(r.sender) {
 			continue
 		}
-		// One lane keeps its own order, whatever has been guessed of its records.
-		if r.assumed <= c.passing || r.lane == c.lane || (r.guessed && !s.confirms(r, key)) {
+		// Records of one key were sent in the order of their counts. Of two keys, only proof will do. One lane keeps
+		// its own order, whatever has been guessed of its records.
+		sameKey, held := r.keyHash == c.key, age{proved: r.assumed, assumed: r.assumed}
+		if r.guessed {
+			held = s.ageOf(keyOf(r.records[0].body), r.lane, counts, 0)
+		}
+		if r.lane != c.lane && (held.proved > c.highest || (sameKey && held.assumed > c.assumed)) {
+			position = i
+		} else if sameKey {
 			break
 		}
-		position = i
 	}
 	if position == 0 {
 		q.cleared = c
 	}
 	return position
-}
-
-// confirms reports whether what is known by now bears out the count that was guessed for a run of one key.
-func (s *sender) confirms(r *run, key []byte) bool {
-	return key != nil && s.hashes.Narrow(key, r.lane, []int32{r.assumed}) != 0
 }
 
 // Release sets an empty work's Pieces to the held records that need wait no more, and returns the entry that records
@@ -243,15 +244,11 @@ func (w *Work) takeBack(r *run) {
 		w.Lanes = append(w.Lanes, Lane{Dropped: true, traits: r.traits})
 	}
 	for _, held := range r.records {
-		record := batch.Record{Timestamp: held.timestamp, Body: held.body}
-		if held.body[0] != nullLength {
-			record.Key = []byte{} // only whether there is one matters from here on
-		}
+		record := batch.Record{Timestamp: held.timestamp, Key: keyOf(held.body), Body: held.body}
 		w.merged = append(w.merged, int32(len(w.records)))
 		w.records, w.destinations = append(w.records, record), append(w.destinations, r.to)
 		w.laneOf = append(w.laneOf, int32(len(w.Lanes)-1))
 	}
 }
 
-// nullLength is -1 as a varint.
-const nullLength = 1
+func keyOf(body []byte) []byte { return (&kbin.Reader{Src: body}).VarintBytes() }

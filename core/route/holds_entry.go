@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/zeebo/xxh3"
 
 	"weir/core/batch"
 )
@@ -176,6 +177,7 @@ func (h *holds) hold(key []byte, position int, like *run, record heldRecord) *qu
 		q = &queue{key: string(key)}
 		h.queues[q.key] = q
 	}
+	like.keyHash = xxh3.Hash(keyOf(record.body))
 	if position == 0 || !q.runs[position-1].isLike(like) {
 		r := *like
 		r.waits, r.records = slices.Clone(like.waits), nil
@@ -193,7 +195,7 @@ func (h *holds) hold(key []byte, position int, like *run, record heldRecord) *qu
 
 func (r *run) isLike(other *run) bool {
 	return r.sender.key() == other.sender.key() && r.lane == other.lane && r.assumed == other.assumed &&
-		r.guessed == other.guessed && r.to == other.to && r.traits == other.traits && slices.Equal(r.waits, other.waits)
+		r.keyHash == other.keyHash && r.guessed == other.guessed && r.to == other.to && r.traits == other.traits && slices.Equal(r.waits, other.waits)
 }
 
 func (h *holds) release(q *queue, runs int) {

@@ -82,6 +82,7 @@ func (w *world) createTopic() {
 	if adopted {
 		delete(settings, "partitioner")
 	}
+	w.mayBeUnrouted = adopted
 	w.counts = []int32{3 + w.random.Int32N(2)}
 	_, err := w.broker.CreateTopic(w.admin, broker.NewTopic{Name: topic, Partitions: w.counts[0], Replicas: 1, Settings: settings})
 	if w.ok(err); adopted && w.chance(1, 2) {
@@ -129,6 +130,7 @@ func (w *world) change() {
 		proposal.Set = catalog.Values{"partitioner": "none"}
 	}
 	w.unrouting = w.unrouting && d.Change != nil || proposal.Set["partitioner"] == "none"
+	w.mayBeUnrouted = w.mayBeUnrouted || w.unrouting
 	w.logf("change %+v", proposal)
 	w.started(w.broker.ChangeTopic(impatient, w.admin, topic, proposal))
 }

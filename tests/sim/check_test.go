@@ -34,6 +34,7 @@ func orderKey(g *broker.GenerationInfo, r *record) string {
 
 func (w *world) check() {
 	d := w.describe()
+	w.logf("%+v", d.Generations)
 	byPartition := w.readAll(d)
 	all := slices.Concat(byPartition...)
 	slices.SortFunc(all, func(a, b stored) int {

@@ -188,8 +188,8 @@ func (g *consumerGroup) assign(leader string) bool {
 	for _, m := range g.members {
 		m.positions, m.read = map[int32]int64{}, map[int32]bool{}
 	}
-	for partition := range g.describe().Partitions {
-		pick(g.world, g.members...).positions[int32(partition)] = 0
+	for partition := range g.partitions() {
+		pick(g.world, g.members...).positions[partition] = 0
 	}
 	assignments := map[string][]byte{}
 	for _, m := range g.members {
@@ -333,7 +333,7 @@ func (g *consumerGroup) readAndCommit() {
 	for _, m := range g.members {
 		owned += len(m.positions)
 	}
-	if g.stale || owned < len(g.describe().Partitions) {
+	if g.stale || owned < int(g.partitions()) {
 		g.rebalance()
 	}
 	for _, m := range g.members {

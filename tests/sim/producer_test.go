@@ -14,10 +14,12 @@ import (
 	"weir/core/broker"
 )
 
+var javaPartitioner = kgo.StickyKeyPartitioner(nil).ForTopic(topic)
+
 // stockPartitioners are the clients' own, written apart from the broker's.
 var stockPartitioners = []func(key []byte, count int32) int32{
 	func(key []byte, count int32) int32 {
-		return int32(kgo.StickyKeyPartitioner(nil).ForTopic(topic).Partition(&kgo.Record{Key: key}, int(count)))
+		return int32(javaPartitioner.Partition(&kgo.Record{Key: key}, int(count)))
 	},
 	func(key []byte, count int32) int32 { return int32(crc32.ChecksumIEEE(key) % uint32(count)) },
 	func(key []byte, count int32) int32 {
@@ -77,7 +79,7 @@ type producer struct {
 func (w *world) addProducer() {
 	p := &producer{
 		world: w, name: fmt.Sprint("producer", len(w.producers)), partition: pick(w, stockPartitioners...), id: -1,
-		backlogged: w.chance(1, 3), count: int32(len(w.describe().Partitions)), lanes: make([]lane, 32), shown: map[string]bool{},
+		backlogged: w.chance(1, 3), count: w.partitions(), lanes: make([]lane, 32), shown: map[string]bool{},
 	}
 	p.session = w.broker.Connect(p.name)
 	if w.chance(2, 3) {
@@ -137,8 +139,7 @@ func (p *producer) create(key []byte) {
 // refresh learns the topic's count. Alignment can only go by traffic, so a producer first shows enough of it for its
 // hash and its present count to be known.
 func (p *producer) refresh() {
-	d := p.describe()
-	count := int32(len(d.Partitions))
+	count := p.partitions()
 	if count == p.count || p.session == nil {
 		return
 	}
@@ -183,8 +184,11 @@ func (p *producer) send(take func(number int32, l *lane) int) bool {
 		}
 	}
 	if len(r.flights) > 0 {
-		generations := p.describe().Generations
-		r.routed = generations[len(generations)-1].Plugin != ""
+		if r.routed = !p.mayBeUnrouted; !r.routed {
+			d := p.describe()
+			r.routed = d.Generations[len(d.Generations)-1].Plugin != ""
+			p.mayBeUnrouted = !r.routed || d.Change != nil
+		}
 		p.broker.Produce(p.session, &r.ProduceRequest)
 		p.requests = append(p.requests, r)
 	}
@@ -268,6 +272,7 @@ func (p *producer) disconnect() {
 // keepUp delivers what has waited for most of a second. A backlogged producer need only show that it has more.
 func (p *producer) keepUp() {
 	now := p.clock.Now()
+	p.partitions()
 	for number := range p.count {
 		l := &p.lanes[number]
 		if len(l.buffer)+len(l.flights) == 0 || now.Sub(l.lastSend) < 700*time.Millisecond {
@@ -294,7 +299,6 @@ func (p *producer) keepUp() {
 }
 
 func (p *producer) provablyOld(r *record, lane int32) bool {
-	p.describe()
 	return r.key != nil && r.count < p.count &&
 		!slices.ContainsFunc(p.counts, func(count int32) bool { return count > r.count && p.partition(r.key, count) == lane })
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"runtime/debug"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,9 +33,15 @@ const (
 )
 
 func TestKeyOrderHoldsThroughChangesAndCrashes(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	var total tally
-	for seed := *firstSeed; seed < *firstSeed+*seeds && !t.Failed(); seed++ {
-		synctest.Test(t, func(t *testing.T) { newWorld(t, seed, &total).run() })
+	failures := 0
+	for seed := *firstSeed; seed < *firstSeed+*seeds && failures < 5; seed++ {
+		if !t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { newWorld(t, seed, &total).run() })
+		}) {
+			failures++
+		}
 	}
 	t.Logf("%d seeds: %+v", *seeds, total)
 	if *seeds >= 100 && !t.Failed() && min(total.cuts, total.crashes, total.heldAtCrash, total.handoffWaits, total.retries, total.movedDeliveries) == 0 {
@@ -70,7 +78,7 @@ type world struct {
 	groups    []*consumerGroup
 	fetches   []delivery
 	// unrouting is set while the end of routing may be among the changes under way.
-	unrouting bool
+	unrouting, mayBeUnrouted bool
 }
 
 func newWorld(t *testing.T, seed uint64, total *tally) *world {
@@ -220,10 +228,15 @@ func (w *world) describe() *broker.TopicDescription {
 	if err != nil {
 		w.fatalf("%v", err)
 	}
-	if count := int32(len(d.Partitions)); count > w.counts[len(w.counts)-1] {
-		w.counts = append(w.counts, count)
-	}
 	return d
+}
+
+func (w *world) partitions() int32 {
+	info, err := w.broker.Topic(w.admin, topic, false)
+	if w.ok(err); info.Partitions > w.counts[len(w.counts)-1] {
+		w.counts = append(w.counts, info.Partitions)
+	}
+	return info.Partitions
 }
 
 // finish runs without crashes until all is stored and read, and then checks it.
