@@ -23,7 +23,7 @@ func (n *node) loadPluginDir(ctx context.Context) error {
 	files, err := fs.Glob(os.DirFS(dir), "[^.]*.wasm")
 	for _, file := range files {
 		wasm, err := plugins.ReadModule(filepath.Join(dir, file))
-		if name := plugins.NameOf(file); err == nil && n.loadPlugin(ctx, name, wasm) == nil {
+		if name := plugins.NameOf(file); err == nil && n.broker.LoadPluginFile(ctx, name, wasm, true) == nil {
 			n.loadedAtStart[name] = sha256.Sum256(wasm)
 		}
 	}
@@ -41,13 +41,6 @@ func (n *node) watchPluginDir(ctx context.Context) error {
 		if atStart == sha256.Sum256(wasm) {
 			return nil
 		}
-		return n.loadPlugin(ctx, name, wasm)
+		return n.broker.LoadPluginFile(ctx, name, wasm, false)
 	})
-}
-
-func (n *node) loadPlugin(ctx context.Context, name string, wasm []byte) error {
-	session := n.broker.Connect("localhost")
-	defer session.Close()
-	_, err := n.broker.LoadPlugin(ctx, session, name, wasm)
-	return err
 }

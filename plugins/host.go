@@ -26,6 +26,7 @@ type Host struct {
 	options Options
 	// compiling admits one module at a time, which bounds the compiler's memory and gives the cache one writer.
 	compiling sync.Mutex
+	logs      logs
 
 	mutex sync.Mutex
 	// open is nil once the host is closed.
@@ -56,7 +57,7 @@ func (h *Host) Compile(name string, wasm []byte) (policy.Module, error) {
 	if len(wasm) > MaxModuleBytes {
 		return nil, refused(name, ErrTooLarge)
 	}
-	code := &wasmCode{host: h, log: newGuestLog(h.options.Logger.With("plugin", name)), pools: map[string]*pool{}}
+	code := &wasmCode{host: h, log: h.logs.open(name, wasm, h.options.Logger), pools: map[string]*pool{}}
 	if err := code.load(wasm); err != nil {
 		code.close()
 		return nil, refused(name, err)
@@ -65,7 +66,7 @@ func (h *Host) Compile(name string, wasm []byte) (policy.Module, error) {
 		code.close()
 		return nil, refused(name, errClosed)
 	}
-	return &module{name: name, description: code.description, code: code}, nil
+	return &module{name: name, description: code.description, code: code, log: code.log}, nil
 }
 
 func (h *Host) adopt(code *wasmCode) bool {

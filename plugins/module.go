@@ -29,6 +29,8 @@ type module struct {
 	name        string
 	description sdk.Description
 	code        code
+	// log is nil for a bundled policy.
+	log *guestLog
 }
 
 func (m *module) Info() policy.Info { return infoOf(m.description) }
@@ -58,7 +60,7 @@ func (m *module) open(kind policy.Kind, params policy.Params) (runner, error) {
 	if err != nil {
 		return nil, refused(m.name, err)
 	}
-	return &checked{runner: configured, name: m.name}, nil
+	return &checked{runner: configured, name: m.name, log: m.log}, nil
 }
 
 // refused is the error for a module or parameters that cannot be used.
@@ -70,6 +72,15 @@ func refused(name string, cause error) error {
 type checked struct {
 	runner
 	name string
+	log  *guestLog
+}
+
+// wrong is failed for an impossible answer, which the guest's log has not yet heard of.
+func (c *checked) wrong(callback string, cause error) error {
+	if c.log != nil {
+		c.log.failed(cause, nil, "")
+	}
+	return c.failed(callback, cause)
 }
 
 // failed uses INVALID_RECORD because producers do not retry it, and show its message.
@@ -90,7 +101,7 @@ func (c *checked) Place(p *policy.Placement) error {
 	}
 	for _, answer := range p.Answers {
 		if answer < 0 || answer >= p.Partitions {
-			return c.failed("Place", fmt.Errorf("answered %d, but the partitions are 0 to %d", answer, p.Partitions-1))
+			return c.wrong("Place", fmt.Errorf("answered %d, but the partitions are 0 to %d", answer, p.Partitions-1))
 		}
 	}
 	return nil
@@ -100,6 +111,7 @@ func (c *checked) Decide(state policy.Unsynced) (policy.FlushPlan, error) {
 	plan, err := c.runner.Decide(state)
 	switch {
 	case err != nil:
+		return policy.FlushPlan{Wait: true}, c.failed("Decide", err)
 	case plan.SyncWithin < policy.Never:
 		err = fmt.Errorf("asked for a sync within %v: answer 0, a delay or Never", plan.SyncWithin)
 	case plan.SyncWithin == policy.Never && plan.Wait:
@@ -107,7 +119,7 @@ func (c *checked) Decide(state policy.Unsynced) (policy.FlushPlan, error) {
 	default:
 		return plan, nil
 	}
-	return policy.FlushPlan{Wait: true}, c.failed("Decide", err)
+	return policy.FlushPlan{Wait: true}, c.wrong("Decide", err)
 }
 
 func (c *checked) Retain(p *policy.Partition) (policy.RetentionPlan, error) {

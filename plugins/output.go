@@ -2,10 +2,7 @@ package plugins
 
 import (
 	"bytes"
-	"log/slog"
 	"strings"
-	"sync"
-	"time"
 	"unicode"
 )
 
@@ -14,7 +11,6 @@ const (
 	maxOutputBytes = 8 << 10
 	// maxExcerptBytes is how much of a plugin's text goes into an error or one line of the log.
 	maxExcerptBytes = 512
-	linesPerSecond  = 20
 )
 
 // output is what a guest has printed in the call at hand. A long text loses its start, since a panic comes last.
@@ -39,46 +35,6 @@ func (o output) lastWords() string {
 		}
 	}
 	return ""
-}
-
-// guestLog is the log of one module. It drops what comes too fast, and says so.
-type guestLog struct {
-	logger *slog.Logger
-
-	mutex  sync.Mutex
-	second time.Time
-	lines  int
-}
-
-func newGuestLog(logger *slog.Logger) *guestLog { return &guestLog{logger: logger} }
-
-func (l *guestLog) admit() bool {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if now := time.Now(); now.Sub(l.second) >= time.Second {
-		l.second, l.lines = now, 0
-	}
-	l.lines++
-	if l.lines == linesPerSecond+1 {
-		l.logger.Warn("a plugin logs too fast, so lines are dropped", "lines_per_second", linesPerSecond)
-	}
-	return l.lines <= linesPerSecond
-}
-
-func (l *guestLog) printed(text output) {
-	for line := range bytes.Lines(text) {
-		if !l.admit() {
-			return
-		}
-		l.logger.Info("plugin output", "line", excerpt(string(line)))
-	}
-}
-
-// failed logs a trap with all that the guest printed, which for Go includes its stack, and with the runtime's trace.
-func (l *guestLog) failed(cause error, text output, trace string) {
-	if l.admit() {
-		l.logger.Warn("a plugin failed", "error", cause, "output", string(text), "trace", trace[:min(len(trace), maxOutputBytes)])
-	}
 }
 
 // excerpt makes a plugin's text short, and safe for one line of a terminal.

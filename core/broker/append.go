@@ -22,7 +22,7 @@ func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now 
 			lane.Dropped, resplit = true, true
 		}
 	}
-	if t.refuseClosed(a) || resplit {
+	if b.refuseClosed(t, a, now) || resplit {
 		a.work.Split(a.view.config.MaxMessageBytes)
 	}
 	var holds []byte
@@ -69,9 +69,12 @@ func (t *topic) admit(a *appending, i int) bool {
 }
 
 // refuseClosed drops the batches that have a record for a partition that takes none. It reports whether it dropped any.
-func (t *topic) refuseClosed(a *appending) (dropped bool) {
+func (b *Broker) refuseClosed(t *topic, a *appending, now time.Time) (dropped bool) {
 	for _, piece := range a.work.Pieces {
 		err := t.tailOf(a.view.partitions[piece.Partition]).Damage
+		if err == nil {
+			err = b.checkCap(t, a.view, piece.Partition, now)
+		}
 		if err == nil {
 			continue
 		}
@@ -144,7 +147,8 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 // position gives a piece its offsets, and decides whether it starts a segment.
 func (t *topic) position(view *topicView, p *piece, nowMillis int64) {
 	tail, size := t.tailOf(view.partitions[p.partition]), int64(len(p.batch))
-	if tail.SegmentBytes == 0 || tail.SegmentBytes+size > view.config.SegmentBytes || nowMillis-tail.SegmentCreated > view.config.SegmentMillis {
+	segmentBytes := t.caps.charge(p.partition, size, view.config.SegmentBytes)
+	if tail.SegmentBytes == 0 || tail.SegmentBytes+size > segmentBytes || nowMillis-tail.SegmentCreated > view.config.SegmentMillis {
 		p.roll, tail.SegmentBytes, tail.SegmentCreated = true, 0, nowMillis
 	}
 	p.batch.Stamp(tail.End, view.LeaderEpoch)

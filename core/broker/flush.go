@@ -1,8 +1,11 @@
 package broker
 
 import (
+	"math"
+	"slices"
 	"time"
 
+	"weir/core/catalog"
 	"weir/core/commit"
 	"weir/core/policy"
 )
@@ -20,10 +23,13 @@ func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, a
 	if !unsynced.Since.IsZero() {
 		state.Age = max(ticket.At.Sub(unsynced.Since), 0)
 	}
-	plan, err := view.policies.flush.policy.Decide(state)
-	if err != nil {
-		view.policies.flush.complain(b, view.Name, "the flush policy failed, so the topic syncs before it acknowledges", err)
-		plan = policy.FlushPlan{Wait: true}
+	plan := policy.FlushPlan{Wait: true}
+	if flush := view.policies.flush; !flush.rests(ticket.At) {
+		if answer, err := flush.policy.Decide(state); err != nil {
+			flush.fail(b, view.Name, "the flush policy failed, so the topic syncs before it acknowledges", err)
+		} else {
+			plan = withFloor(answer, state, view.config)
+		}
 	}
 	ticket.Sync, ticket.WriteBehind = plan.Wait, plan.WriteBehind
 	switch {
@@ -35,44 +41,84 @@ func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, a
 	}
 }
 
+// withFloor makes a plan at least as strict as flush.messages and flush.ms. As on Kafka, the write that reaches
+// flush.messages waits for its sync.
+func withFloor(plan policy.FlushPlan, state policy.Unsynced, config *catalog.Config) policy.FlushPlan {
+	if state.Records >= config.FlushMessages {
+		return policy.FlushPlan{Wait: true}
+	}
+	if config.FlushMillis <= int64(math.MaxInt64/time.Millisecond) {
+		if floor := time.Duration(config.FlushMillis) * time.Millisecond; plan.SyncWithin == policy.Never || plan.SyncWithin > floor {
+			plan.SyncWithin = floor
+		}
+	}
+	return plan
+}
+
 // syncer keeps a topic's promise to sync by a time. Its topic's lock guards it.
 type syncer struct {
 	// due is zero if nothing is promised.
 	due     time.Time
 	running bool
+	// alarms are the times that tasks are set for, latest first. One that a sooner sync made needless serves the next
+	// promise, so they do not pile up.
+	alarms []time.Time
 }
 
 // syncBy needs the topic's lock.
 func (b *Broker) syncBy(t *topic, due time.Time) {
 	if s := &t.syncer; s.due.IsZero() || due.Before(s.due) {
-		if s.due = due; !s.running {
-			b.scheduleSync(t, due)
-		}
+		s.due = due
+		b.setAlarm(t)
 	}
 }
 
-func (b *Broker) scheduleSync(t *topic, due time.Time) {
-	b.tasks.after(due.Sub(b.clock.Now()), func() {
-		s := &t.syncer
-		t.mu.Lock()
-		if s.running || !s.due.Equal(due) {
-			t.mu.Unlock()
-			return // an earlier promise took this one's place
-		}
+// setAlarm needs the topic's lock.
+func (b *Broker) setAlarm(t *topic) {
+	s, at := &t.syncer, t.syncer.due
+	if s.running || at.IsZero() || (len(s.alarms) > 0 && !s.alarms[len(s.alarms)-1].After(at)) {
+		return
+	}
+	s.alarms = append(s.alarms, at)
+	b.tasks.after(at.Sub(b.clock.Now()), func() { b.syncIfDue(t, at) })
+}
+
+func (b *Broker) syncIfDue(t *topic, alarm time.Time) {
+	s := &t.syncer
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s.alarms = slices.DeleteFunc(s.alarms, alarm.Equal)
+	if !s.running && !s.due.IsZero() && !s.due.After(alarm) {
 		s.due, s.running = time.Time{}, true
 		t.mu.Unlock()
-
-		_ = b.syncTopic(t) // a failure stops the whole broker
-
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if s.running = false; !s.due.IsZero() {
-			b.scheduleSync(t, s.due)
+		if b.pipeline.Unsynced(&t.stream).Bytes > 0 {
+			_ = b.syncTopic(t) // a failure stops the whole broker
 		}
-	})
+		t.mu.Lock()
+		s.running = false
+	}
+	b.setAlarm(t)
 }
 
 // syncTopic returns once all that was appended to a topic before the call survives a power cut.
 func (b *Broker) syncTopic(t *topic) error {
 	return b.pipeline.Submit(&commit.Ticket{Stream: &t.stream, Sync: true}).Wait()
+}
+
+// FlushState says the most that a power cut could cost a topic now.
+type FlushState struct {
+	UnsyncedBytes   int64 `json:"unsynced_bytes"`
+	UnsyncedRecords int64 `json:"unsynced_records"`
+	// BrokerSyncs counts the syncs of the journal, which all topics share, since the broker started.
+	BrokerSyncs int64 `json:"broker_syncs"`
+}
+
+// FlushState returns what a topic has appended since its last sync.
+func (b *Broker) FlushState(_ *Session, name string) (FlushState, error) {
+	t, err := b.topics.named(name)
+	if err != nil {
+		return FlushState{}, err
+	}
+	unsynced := b.pipeline.Unsynced(&t.stream)
+	return FlushState{UnsyncedBytes: unsynced.Bytes, UnsyncedRecords: unsynced.Records, BrokerSyncs: b.pipeline.Syncs()}, nil
 }

@@ -31,6 +31,8 @@ type Plan struct {
 	// WaitsForAll is set if groups would wait at the cut on every partition, because the plugin asks for no homes.
 	WaitsForAll bool           `json:"waits_for_all"`
 	Producers   []ProducerInfo `json:"producers"`
+	// Deletion is what retention would then do.
+	Deletion Deletion `json:"deletion"`
 }
 
 // PlanChange tries a proposal on a topic's stored records. It changes nothing.
@@ -64,6 +66,7 @@ func (b *Broker) PlanChange(ctx context.Context, _ *Session, name string, propos
 	cuts := !current.Equal(d.mapping)
 	plan := &Plan{Partitioner: d.mapping.Plugin, Partitions: d.Partitions, WaitsForAll: cuts && !d.mapping.NeedsHomes(), Producers: producers}
 	plan.Active = cmp.Or(d.mapping.Active, d.Partitions)
+	plan.Deletion = b.planDeletion(view, d)
 	if !cuts && d.Partitions == view.Partitions {
 		return plan, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -47,8 +46,10 @@ type binding[P closer] struct {
 	choice
 	policy P
 	// release is nil if the policy could not be opened, and only stands in to report that.
-	release      func()
-	complainedAt atomic.Int64
+	release func()
+	// The topic's lock guards the rest. After a failure the policy is left alone for a pause, up to restsUntil.
+	pause                    time.Duration
+	restsUntil, complainedAt time.Time
 }
 
 func (b *binding[P]) from(v version) bool {
@@ -62,10 +63,25 @@ func (b *binding[P]) closeUnless(kept *binding[P]) {
 	}
 }
 
-// complain logs a policy's failure, at most once in a while.
-func (b *binding[P]) complain(broker *Broker, topic, consequence string, cause error) {
-	now, last := broker.nowMillis(), b.complainedAt.Load()
-	if now-last >= time.Minute.Milliseconds() && b.complainedAt.CompareAndSwap(last, now) {
+// The pause after a policy's failure doubles from firstPause to lastPause, so that one which runs away costs little.
+const (
+	firstPause = 250 * time.Millisecond
+	lastPause  = 16 * time.Second
+)
+
+// rests reports whether the policy failed too lately to be asked again.
+func (b *binding[P]) rests(now time.Time) bool { return b.pause > 0 && now.Before(b.restsUntil) }
+
+// fail starts a pause, and logs the failure at most once in a while. It needs the topic's lock.
+func (b *binding[P]) fail(broker *Broker, topic, consequence string, cause error) {
+	now := broker.clock.Now()
+	if now.Sub(b.restsUntil) > lastPause {
+		b.pause = 0
+	}
+	b.pause = min(max(2*b.pause, firstPause), lastPause)
+	b.restsUntil = now.Add(b.pause)
+	if now.Sub(b.complainedAt) >= time.Minute {
+		b.complainedAt = now
 		broker.logger.Error(consequence, "topic", topic, "cause", cause)
 	}
 }

@@ -3,6 +3,7 @@ package broker
 import (
 	"time"
 
+	"weir/core/catalog"
 	"weir/core/log"
 	"weir/core/policy"
 )
@@ -40,35 +41,48 @@ func (b *Broker) expireProducers(t *topic) {
 // retain deletes what the topic's retention policy says to.
 func (b *Broker) retain(t *topic) {
 	view := t.view.Load()
-	starts, err := b.askRetention(view, view.policies.retention.policy)
+	starts := map[int32]int64{}
+	err := b.askRetention(view, view.config, view.policies.retention.policy, view.partitions, func(number int32, effect policy.Effect) {
+		if effect.To > effect.From {
+			starts[number] = effect.To
+		}
+	})
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.caps.partitions = nil // a policy may answer otherwise as time goes by
 	switch {
 	case t.gone.Load() || t.view.Load() != view:
 		// The answer came from settings that are gone.
 	case err != nil:
-		view.policies.retention.complain(b, view.Name, "the retention policy failed, so nothing is deleted", err)
+		b.retentionFailed(view, err)
 	case len(starts) > 0:
 		b.submitEdit(t, &edit{Of: &t.id, Starts: starts})
 	}
 }
 
-// askRetention returns the log start offsets that a policy raises, clamped to what consumers can read.
-func (b *Broker) askRetention(view *topicView, retention policy.Retention) (map[int32]int64, error) {
+// retentionFailed needs the topic's lock.
+func (b *Broker) retentionFailed(view *topicView, cause error) {
+	view.policies.retention.fail(b, view.Name, "the retention policy failed, so nothing is deleted and no cap applies", cause)
+}
+
+// askRetention tells a policy about some of a topic's partitions, and shows visit what each answer would do. It leaves
+// out the partitions that hold nothing, unless there is only one to ask about.
+func (b *Broker) askRetention(view *topicView, config *catalog.Config, retention policy.Retention, partitions []*partition,
+	visit func(number int32, effect policy.Effect),
+) error {
 	free, total, err := b.fs.Space()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ask := policy.Partition{
-		Now: b.nowMillis(), RetentionMillis: view.config.RetentionMillis, RetentionBytes: view.config.RetentionBytes,
+		Now: b.nowMillis(), RetentionMillis: config.RetentionMillis, RetentionBytes: config.RetentionBytes,
 		FreeDiskBytes: free, TotalDiskBytes: total,
 	}
 	readers := b.groups.Readers(view.Name)
-	starts := map[int32]int64{}
 	var segments []log.SegmentInfo
-	for i, p := range view.partitions {
+	for _, p := range partitions {
 		offsets := p.log.Offsets()
-		if segments = p.log.Segments(segments[:0]); len(segments) == 0 {
+		if segments = p.log.Segments(segments[:0]); len(segments) == 0 && len(partitions) > 1 {
 			continue
 		}
 		ask.Start, ask.End, ask.Segments, ask.Committed = offsets.Start, offsets.Committed, ask.Segments[:0], ask.Committed[:0]
@@ -76,7 +90,7 @@ func (b *Broker) askRetention(view *topicView, retention policy.Retention) (map[
 			ask.Segments = append(ask.Segments, policy.Segment(segment))
 		}
 		for _, group := range readers {
-			offset, ok := b.groups.Committed(group, view.Name, int32(i))
+			offset, ok := b.groups.Committed(group, view.Name, p.log.Partition())
 			if !ok {
 				offset = -1
 			}
@@ -84,11 +98,37 @@ func (b *Broker) askRetention(view *topicView, retention policy.Retention) (map[
 		}
 		plan, err := retention.Retain(&ask)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if start := min(plan.Start, offsets.Committed); start > offsets.Start {
-			starts[int32(i)] = start
-		}
+		visit(p.log.Partition(), ask.EffectOf(plan))
 	}
-	return starts, nil
+	return nil
+}
+
+// Deletion is what a retention policy would do if it were asked now.
+type Deletion struct {
+	Policy string `json:"policy"`
+	// Failure is why the policy gave no answer, and so would delete nothing.
+	Failure string `json:"failure,omitempty"`
+	// Partitions are those that would lose records or refuse producers.
+	Partitions []PartitionDeletion `json:"partitions"`
+}
+
+// PartitionDeletion is one partition's share of a Deletion.
+type PartitionDeletion struct {
+	Partition int32 `json:"partition"`
+	policy.Effect
+}
+
+func (b *Broker) planDeletion(view *topicView, d *draft) Deletion {
+	deletion := Deletion{Policy: d.config.RetentionPolicy, Partitions: []PartitionDeletion{}}
+	err := b.askRetention(view, d.config, d.policies.retention.policy, view.partitions, func(number int32, effect policy.Effect) {
+		if effect.To > effect.From || effect.Full {
+			deletion.Partitions = append(deletion.Partitions, PartitionDeletion{number, effect})
+		}
+	})
+	if err != nil {
+		deletion.Failure, deletion.Partitions = err.Error(), deletion.Partitions[:0]
+	}
+	return deletion
 }

@@ -2,8 +2,6 @@ package broker
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
@@ -34,10 +32,7 @@ type topicSnapshot struct {
 
 // Snapshot implements journal.Part.
 func (ts *topicSet) Snapshot() []byte {
-	whole := catalogSnapshot{ClusterID: ts.clusterID, Defaults: ts.defaults}
-	for _, name := range slices.Sorted(maps.Keys(ts.plugins)) {
-		whole.Plugins = append(whole.Plugins, ts.plugins[name])
-	}
+	whole := catalogSnapshot{ClusterID: ts.clusterID, Defaults: ts.defaults, Plugins: ts.storedPlugins()}
 	topics := ts.all()
 	data := kbin.AppendVarint(kbin.AppendVarintBytes(nil, mustEncode(nil, whole)), int32(len(topics)))
 	for _, t := range topics {
@@ -59,9 +54,9 @@ func (ts *topicSet) Restore(snapshot []byte) error {
 	if err := json.Unmarshal(r.VarintBytes(), &whole); err != nil {
 		return err
 	}
-	ts.clusterID, ts.defaults, ts.plugins = whole.ClusterID, whole.Defaults, map[string]*catalog.Plugin{}
+	ts.clusterID, ts.defaults = whole.ClusterID, whole.Defaults
 	for _, plugin := range whole.Plugins {
-		ts.plugins[plugin.Name] = plugin
+		ts.setPlugin(plugin)
 	}
 	for range r.VarintArrayLen() {
 		var saved topicSnapshot

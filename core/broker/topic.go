@@ -34,6 +34,7 @@ type topic struct {
 	// appends counts the calls to append, to tell which partitions the one at hand has touched.
 	appends uint64
 	syncer  syncer
+	caps    caps
 	changes []*change // the first is under way
 	// ticking is set while a look at the held records is scheduled.
 	ticking      bool

@@ -38,6 +38,8 @@ type topicSet struct {
 type shared struct {
 	defaults catalog.Settings
 	plugins  map[string]*catalog.Plugin
+	// removedPlugins are those whose file may still be in the plugin directory.
+	removedPlugins map[string]*catalog.Plugin
 	// revision counts the changes to the above.
 	revision int64
 }

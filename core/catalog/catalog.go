@@ -71,6 +71,8 @@ type Plugin struct {
 	Name string `json:"name"`
 	// Versions run from the oldest to the one in use. A plugin with none has been removed.
 	Versions []Version `json:"versions,omitempty"`
+	// FileHash is that of the module last loaded from the plugin directory, if any was.
+	FileHash string `json:"file_hash,omitempty"`
 }
 
 // Version is one stored module.
@@ -80,6 +82,8 @@ type Version struct {
 	Bytes  int         `json:"bytes"`
 	Millis int64       `json:"millis"`
 	Info   policy.Info `json:"info"`
+	// RolledBack is set if a rollback left this version, so that the next one does not return to it.
+	RolledBack bool `json:"rolled_back,omitempty"`
 }
 
 // Current returns the version that topics use unless they pin another.

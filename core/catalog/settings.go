@@ -21,6 +21,8 @@ type Config struct {
 	// FlushPolicy and RetentionPolicy are NAME or NAME@HASH.
 	FlushPolicy, RetentionPolicy                  string
 	PartitionParams, FlushParams, RetentionParams policy.Params
+	// FlushMessages and FlushMillis are a floor under the flush policy, and math.MaxInt64 for none.
+	FlushMessages, FlushMillis int64
 	// ActivePartitions is 0 for all.
 	ActivePartitions int32
 	OrderAwaited     bool
@@ -59,16 +61,25 @@ var topicSettings = table[Config]{
 	}, {
 		name: "flush.policy", form: pluginName, builtIn: "durable",
 		field: func(c *Config) any { return &c.FlushPolicy },
-		doc: "When records are synced: `durable` acknowledges after the sync, and `os` acknowledges at once and " +
-			"leaves the sync to the kernel, as Kafka does.",
+		doc: "When records are synced: `durable` acknowledges after the sync, `interval` acknowledges at once and " +
+			"syncs soon, and `os` leaves the sync to the kernel, as Kafka does. It may also name a loaded plugin.",
 	}, {
 		name: "flush.param.", paramsOf: "flush.policy", form: paramText,
 		field: func(c *Config) any { return &c.FlushParams },
 		doc:   "A parameter of the flush policy.",
 	}, {
+		name: "flush.messages", synonym: "log.flush.interval.messages", form: count(1, math.MaxInt64), builtIn: "9223372036854775807",
+		field: func(c *Config) any { return &c.FlushMessages },
+		doc:   "Under any flush policy, a write that leaves the topic with this many unsynced records waits for a sync.",
+	}, {
+		name: "flush.ms", synonym: "log.flush.interval.ms", form: duration(0, math.MaxInt64), builtIn: "9223372036854775807",
+		field: func(c *Config) any { return &c.FlushMillis },
+		doc:   "Under any flush policy, a sync begins at most this long after a write.",
+	}, {
 		name: "retention.policy", form: pluginName, builtIn: "kafka",
 		field: func(c *Config) any { return &c.RetentionPolicy },
-		doc:   "When records are deleted: `kafka` follows `retention.ms` and `retention.bytes`.",
+		doc: "When records are deleted: `kafka` follows `retention.ms` and `retention.bytes`, and `consumed` deletes what " +
+			"every group has committed past. It may also name a loaded plugin.",
 	}, {
 		name: "retention.param.", paramsOf: "retention.policy", form: paramText,
 		field: func(c *Config) any { return &c.RetentionParams },
@@ -76,11 +87,11 @@ var topicSettings = table[Config]{
 	}, {
 		name: "retention.ms", synonym: "log.retention.ms", form: duration(-1, math.MaxInt64), builtIn: "604800000",
 		field: func(c *Config) any { return &c.RetentionMillis },
-		doc:   "A segment is deleted once its newest record is this old. -1 sets no limit.",
+		doc:   "Under the `kafka` policy, a segment is deleted once its newest record is this old. -1 sets no limit.",
 	}, {
 		name: "retention.bytes", synonym: "log.retention.bytes", form: size(-1, math.MaxInt64), builtIn: "-1",
 		field: func(c *Config) any { return &c.RetentionBytes },
-		doc:   "A partition's oldest segment is deleted if the rest hold at least this much. -1 sets no limit.",
+		doc:   "Under the `kafka` policy, a partition's oldest segment is deleted if the rest hold at least this much. -1 sets no limit.",
 	}, {
 		name: "segment.bytes", synonym: "log.segment.bytes", form: size(1<<10, math.MaxInt32), builtIn: "1073741824",
 		field: func(c *Config) any { return &c.SegmentBytes },
@@ -185,8 +196,6 @@ var refusals = []struct {
 }{
 	{"Weir does not compact topics", []string{
 		"delete.retention.ms", "max.compaction.lag.ms", "min.cleanable.dirty.ratio", "min.compaction.lag.ms"}},
-	{"The setting flush.policy decides when records are synced", []string{
-		"flush.messages", "flush.ms", "log.flush.interval.messages", "log.flush.interval.ms"}},
 	{"Weir keeps the codec that the producer chose, and has no levels to set", []string{
 		"compression.gzip.level", "compression.lz4.level", "compression.zstd.level"}},
 	{"Weir sizes its indexes itself", []string{"index.interval.bytes", "segment.index.bytes"}},

@@ -64,7 +64,7 @@ func TestCanonicalRefusals(t *testing.T) {
 		{"flush.param.", "1", "names no parameter"},
 		{"flush.param.ms", "\x1b[2J", `"\x1b[2J"`},
 		{"flush.param.ms", long, "4096 bytes"},
-		{"flush.messages", "1", "flush.policy"},
+		{"index.interval.bytes", "1", "sizes its indexes itself"},
 		{"retention.sm", "1", `nearest valid name is "retention.ms"`},
 		{"RETENTION_MS", "1", `nearest valid name is "retention.ms"`},
 		{"flush.params.ms", "1", `nearest valid name is "flush.param.ms"`},
@@ -84,7 +84,7 @@ func TestBuiltInDefaults(t *testing.T) {
 	want := &Config{
 		SegmentBytes: 1 << 30, SegmentMillis: week, RetentionMillis: week, RetentionBytes: -1, MaxMessageBytes: 1048588,
 		TimestampBeforeMaxMillis: math.MaxInt64, TimestampAfterMaxMillis: 3600000,
-		FlushPolicy: "durable", RetentionPolicy: "kafka", LaneSettle: 2 * time.Second,
+		FlushMessages: math.MaxInt64, FlushMillis: math.MaxInt64, FlushPolicy: "durable", RetentionPolicy: "kafka", LaneSettle: 2 * time.Second,
 	}
 	if got, err := Resolve(Layers{}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)

@@ -121,6 +121,9 @@ func (t table[T]) unknown(name string, others ...string) error {
 
 // Nearest returns the candidate that name most likely meant. There must be at least one.
 func Nearest(name string, candidates []string) string {
+	if slices.Contains(candidates, name+".policy") {
+		return name + ".policy" // "flush" is spelt more like flush.ms, but means the decision as a whole
+	}
 	const comparedBytes = 100
 	clip := func(s string) string { return strings.ToLower(s[:min(len(s), comparedBytes)]) }
 	return slices.MinFunc(candidates, func(a, b string) int {

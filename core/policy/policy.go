@@ -2,6 +2,8 @@
 // synced and when it is deleted. Every policy may be called concurrently, and keeps no slice that it is given.
 package policy
 
+import "time"
+
 // Kind names one of the three decisions.
 type Kind string
 
@@ -21,6 +23,23 @@ type Host interface {
 	Bundled() map[string]Module
 	// Compile readies a WASM module, or says what is wrong with it. The name labels its errors and log lines.
 	Compile(name string, wasm []byte) (Module, error)
+	// Log returns the latest of what the modules of a name have printed, and how they failed, oldest first.
+	Log(name string) []LogLine
+	// ForgetLog drops that.
+	ForgetLog(name string)
+}
+
+// LogLine is one event of a plugin. Its texts are safe to show on a terminal.
+type LogLine struct {
+	// Number rises with each line, for as long as the host runs.
+	Number int64     `json:"number"`
+	Time   time.Time `json:"time"`
+	// Hash is that of the module.
+	Hash string `json:"hash"`
+	Text string `json:"text"`
+	// Failed is set if Text is why a call failed. Stack then has what the call printed, and where the guest was.
+	Failed bool     `json:"failed,omitempty"`
+	Stack  []string `json:"stack,omitempty"`
 }
 
 // Module is one version of a plugin. Only the constructor of its own kind succeeds, and it refuses a parameter that

@@ -4,14 +4,18 @@ import "weir/sdk"
 
 // retainKafka applies retention.bytes and then retention.ms, by whole segments from the oldest on, as Kafka does.
 func retainKafka(p sdk.Partition) sdk.RetentionPlan {
-	kept := dropExpired(dropExcess(p.Segments, p.RetentionBytes), p.Now, p.RetentionMillis)
+	return sdk.RetentionPlan{Start: startOf(p, dropExpired(dropExcess(p.Segments, p.RetentionBytes), p.Now, p.RetentionMillis))}
+}
+
+// startOf returns the log start that leaves the kept segments, and any that consumers cannot yet read to its end.
+func startOf(p sdk.Partition, kept []sdk.Segment) int64 {
 	start := p.Start
 	for _, segment := range p.Segments[:len(p.Segments)-len(kept)] {
 		if segment.End <= p.End {
 			start = max(start, segment.End)
 		}
 	}
-	return sdk.RetentionPlan{Start: start}
+	return start
 }
 
 // dropExcess drops segments for as long as limit bytes would still remain.

@@ -32,6 +32,11 @@ var routes = []route{
 	{"GET /topics/{topic}/handoffs", (*server).handoffs},
 	{"POST /topics/{topic}/release", (*server).releaseHandoff},
 	{"PUT /plugins/{name}", (*server).loadPlugin},
+	{"GET /plugins", (*server).listPlugins},
+	{"GET /plugins/{name}/log", (*server).pluginLog},
+	{"POST /plugins/{name}/rollback", (*server).rollBackPlugin},
+	{"DELETE /plugins/{name}", (*server).removePlugin},
+	{"GET /topics/{name}/flush", (*server).flushState},
 }
 
 type server struct {

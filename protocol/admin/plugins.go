@@ -50,5 +50,33 @@ func (s *server) loadPlugin(session *broker.Session, r *http.Request) (any, erro
 		return nil, errTooLarge
 	}
 	v, err := s.broker.LoadPlugin(r.Context(), session, r.PathValue("name"), wasm)
-	return Plugin{Name: v.Name, Hash: v.Hash, Info: v.Info, Topics: v.Topics, Unchanged: v.Unchanged}, err
+	return Plugin(v), err
+}
+
+func (s *server) listPlugins(session *broker.Session, _ *http.Request) (any, error) {
+	return s.broker.Plugins(session), nil
+}
+
+func (s *server) pluginLog(session *broker.Session, r *http.Request) (any, error) {
+	return s.broker.PluginLog(session, r.PathValue("name"))
+}
+
+func (s *server) rollBackPlugin(session *broker.Session, r *http.Request) (any, error) {
+	v, err := s.broker.RollBackPlugin(r.Context(), session, r.PathValue("name"), r.URL.Query().Get("hash"))
+	return Plugin(v), err
+}
+
+// Removal names the versions of a plugin that were deleted.
+type Removal struct {
+	Name   string   `json:"name"`
+	Hashes []string `json:"hashes"`
+}
+
+func (s *server) removePlugin(session *broker.Session, r *http.Request) (any, error) {
+	hashes, err := s.broker.RemovePlugin(session, r.PathValue("name"), r.URL.Query().Get("hash"))
+	return Removal{Name: r.PathValue("name"), Hashes: hashes}, err
+}
+
+func (s *server) flushState(session *broker.Session, r *http.Request) (any, error) {
+	return s.broker.FlushState(session, r.PathValue("name"))
 }

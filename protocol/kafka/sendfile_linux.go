@@ -36,7 +36,9 @@ func newDirectSender(socket net.Conn) *directSender {
 	}
 	if peer, ok := tcp.RemoteAddr().(*net.TCPAddr); ok && peer.IP.IsLoopback() {
 		// No network lies between, and where BBR is the default, its pacing timers more than double the cost of sending.
-		_ = raw.Control(func(socket uintptr) { _ = unix.SetsockoptString(int(socket), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") })
+		_ = raw.Control(func(socket uintptr) {
+			_ = unix.SetsockoptString(int(socket), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+		})
 	}
 	d := &directSender{socket: raw}
 	d.pump = d.sendUntilFull

@@ -21,6 +21,8 @@ type host struct{}
 var bundled = plugins.NewHost(plugins.Options{}).Bundled()
 
 func (host) Bundled() map[string]policy.Module { return bundled }
+func (host) Log(string) []policy.LogLine       { return nil }
+func (host) ForgetLog(string)                  {}
 
 func (host) Compile(name string, source []byte) (policy.Module, error) {
 	return testPlugin{Module: bundled["sticky"], salt: string(source), homes: name != "forgetful", prefix: name == "prefix"}, nil
