@@ -43,6 +43,7 @@ func (r Remote) PlanChange(ctx context.Context, name string, p Proposal, all boo
 		} else if page.moves(plan, topic.Current().Plugin != ""); plan.Keys.Keys > 0 {
 			page.shares(plan.Keys, all)
 		}
+		page.deletion(plan.Deletion, all)
 		page.Gap()
 		page.Line("Nothing was changed.")
 	})

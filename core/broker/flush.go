@@ -10,9 +10,6 @@ import (
 	"weir/core/policy"
 )
 
-// longestWait bounds how long a flush policy may keep an acknowledgement waiting for a sync that has not begun.
-const longestWait = 5 * time.Second
-
 // decideFlush asks the topic's flush policy about a ticket that is about to be submitted. It needs the topic's lock.
 func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, acks int16) {
 	unsynced := b.pipeline.Unsynced(&t.stream)
@@ -31,13 +28,9 @@ func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, a
 			plan = withFloor(answer, state, view.config)
 		}
 	}
-	ticket.Sync, ticket.WriteBehind = plan.Wait, plan.WriteBehind
-	switch {
-	case plan.Wait && plan.SyncWithin > 0:
-		ticket.Patient = true
-		b.syncBy(t, ticket.At.Add(min(plan.SyncWithin, longestWait)))
-	case !plan.Wait && plan.SyncWithin >= 0:
-		b.syncBy(t, ticket.At.Add(plan.SyncWithin))
+	ticket.Sync, ticket.Patient, ticket.WriteBehind = plan.Wait, plan.Wait && plan.SyncWithin > 0, plan.WriteBehind
+	if ticket.Patient || (!plan.Wait && plan.SyncWithin >= 0) {
+		b.syncBy(t, ticket.At.Add(plan.Delay()))
 	}
 }
 

@@ -21,6 +21,14 @@ const keptVersions = 16
 
 var pluginName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
+// CheckPluginName refuses a name that no plugin can have.
+func CheckPluginName(name string) error {
+	if !pluginName.MatchString(name) {
+		return fault.New(kerr.InvalidConfig, "%.80q is no plugin name: use up to 64 letters, digits, '.', '_' and '-', starting with a letter or digit", name)
+	}
+	return nil
+}
+
 // PluginVersion is the outcome of loading a module.
 type PluginVersion struct {
 	Name, Hash string
@@ -50,11 +58,10 @@ func (b *Broker) LoadPluginFile(ctx context.Context, name string, wasm []byte, a
 }
 
 func (b *Broker) loadPlugin(ctx context.Context, name string, wasm []byte, fromFile bool) (PluginVersion, error) {
-	switch {
-	case !pluginName.MatchString(name):
-		return PluginVersion{}, fault.New(kerr.InvalidConfig,
-			"%.80q is no plugin name: use up to 64 letters, digits, '.', '_' and '-', starting with a letter or digit", name)
-	case b.modules.bundled[name] != nil || name == catalog.NoPartitioner:
+	if err := CheckPluginName(name); err != nil {
+		return PluginVersion{}, err
+	}
+	if b.modules.bundled[name] != nil || name == catalog.NoPartitioner {
 		return PluginVersion{}, fault.New(kerr.InvalidConfig, "the name %s is reserved for a bundled policy: choose another", name)
 	}
 	v := version{name: name, hash: hashOf(wasm)}

@@ -68,7 +68,7 @@ func (b *Broker) loadedPlugin(from shared, name string) (*catalog.Plugin, error)
 	case b.modules.bundled[name] != nil:
 		return nil, fault.New(kerr.InvalidConfig, "%s is bundled with the broker: it has no versions and no log, and cannot be removed", name)
 	}
-	return nil, fault.New(kerr.InvalidConfig, "there is no plugin %.80q: see `weir plugin list`", name)
+	return nil, fault.New(kerr.ResourceNotFound, "there is no plugin %.80q: see `weir plugin list`", name)
 }
 
 // RollBackPlugin makes an earlier version current: the one whose hash starts with prefix or, if that is empty, the

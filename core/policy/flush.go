@@ -33,3 +33,14 @@ type FlushPlan struct {
 	// WriteBehind starts writing the bytes out without waiting for them.
 	WriteBehind bool
 }
+
+// longestWait bounds how long a policy may keep an acknowledgement waiting for a sync that has not begun.
+const longestWait = 5 * time.Second
+
+// Delay is SyncWithin as the broker clamps it.
+func (p FlushPlan) Delay() time.Duration {
+	if p.Wait {
+		return min(p.SyncWithin, longestWait)
+	}
+	return p.SyncWithin
+}

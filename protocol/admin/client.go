@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -35,13 +34,6 @@ var direct = &http.Client{
 type Client struct {
 	// Addr is the listener's HOST:PORT.
 	Addr string
-}
-
-// LoadPlugin makes wasm the current version of the named plugin. It returns once the topics that use it have switched.
-func (c Client) LoadPlugin(ctx context.Context, name string, wasm []byte) (Plugin, error) {
-	var loaded Plugin
-	err := c.call(ctx, http.MethodPut, "/plugins/"+url.PathEscape(name), wasm, &loaded)
-	return loaded, err
 }
 
 // Ready returns nil if a broker serves at the address. Unlike the other calls, it does not wait long.

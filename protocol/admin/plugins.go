@@ -1,10 +1,12 @@
 package admin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 
 	"weir/core/broker"
 	"weir/core/policy"
@@ -79,4 +81,43 @@ func (s *server) removePlugin(session *broker.Session, r *http.Request) (any, er
 
 func (s *server) flushState(session *broker.Session, r *http.Request) (any, error) {
 	return s.broker.FlushState(session, r.PathValue("name"))
+}
+
+// askPlugin is ask for a path below /plugins/NAME. Checking the name keeps it from leading to any other path.
+func askPlugin[Reply any](ctx context.Context, c Client, method, name, below string, wasm []byte) (reply Reply, err error) {
+	if err := broker.CheckPluginName(name); err != nil {
+		return reply, err
+	}
+	err = c.call(ctx, method, "/plugins/"+name+below, wasm, &reply)
+	return reply, err
+}
+
+// LoadPlugin makes wasm the current version of the named plugin. It returns once the topics that use it have switched.
+func (c Client) LoadPlugin(ctx context.Context, name string, wasm []byte) (Plugin, error) {
+	return askPlugin[Plugin](ctx, c, http.MethodPut, name, "", wasm)
+}
+
+// Plugins lists the bundled policies, and every stored version of every plugin.
+func (c Client) Plugins(ctx context.Context) ([]broker.PluginListing, error) {
+	return ask[[]broker.PluginListing](ctx, c, http.MethodGet, "/plugins", nil)
+}
+
+// PluginLog returns the lines of a plugin that the broker still has.
+func (c Client) PluginLog(ctx context.Context, name string) ([]policy.LogLine, error) {
+	return askPlugin[[]policy.LogLine](ctx, c, http.MethodGet, name, "/log", nil)
+}
+
+// RollBackPlugin makes the version whose hash starts with prefix current, or the one before if that is empty.
+func (c Client) RollBackPlugin(ctx context.Context, name, prefix string) (Plugin, error) {
+	return askPlugin[Plugin](ctx, c, http.MethodPost, name, "/rollback?hash="+url.QueryEscape(prefix), nil)
+}
+
+// RemovePlugin deletes the version whose hash starts with prefix, or the whole plugin if that is empty.
+func (c Client) RemovePlugin(ctx context.Context, name, prefix string) (Removal, error) {
+	return askPlugin[Removal](ctx, c, http.MethodDelete, name, "?hash="+url.QueryEscape(prefix), nil)
+}
+
+// FlushState returns what a topic has appended since its last sync.
+func (c Client) FlushState(ctx context.Context, topic string) (broker.FlushState, error) {
+	return askTopic[broker.FlushState](ctx, c, http.MethodGet, topic, "/flush", nil)
 }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"weir/cli"
+	"weir/plugins/dryrun"
+)
+
+// mostTriedPartitions is the broker's own default limit.
+const mostTriedPartitions = 1_000_000
+
+func newPluginTestCommand() *cobra.Command {
+	var trial cli.PluginTrial
+	cmd := &cobra.Command{
+		Use:   "test FILE",
+		Short: "Check a module as a broker would, and show what it does with sample records",
+		Long: "Check a module as a broker would, and show what it does with sample records. No broker is needed.\n" +
+			"In place of FILE, the name of a bundled policy tries that.",
+		Example: "  weir plugin test mine.wasm\n  weir plugin test mine.wasm --partitions 4 --to 6 --param vip=acme\n" +
+			"  weir plugin test mine.wasm --topic orders",
+	}
+	flags := cmd.Flags()
+	flags.Func("param", "give the plugin a parameter, as `NAME=VALUE`; may be repeated", trial.Param)
+	flags.Func("input", "read records from `FILE`, or - for standard input: one a line, as KEY[<tab>VALUE[<tab>HEADER=VALUE]...]", setNonEmpty(&trial.Input))
+	flags.Func("topic", "read the latest records of `TOPIC` from --broker", setNonEmpty(&trial.Topic))
+	flags.IntVar(&trial.Limit, "records", 100_000, "how many records to generate, or to read at most")
+	flags.Int32Var(&trial.Partitions, "partitions", 0, "a partitioner's partition count (default: the topic's, or 8)")
+	flags.Int32Var(&trial.Resized, "to", 0, "the count that it then changes to (default: twice as many)")
+	flags.BoolVar(&trial.All, "all", false, "give every partition a row of its own")
+	broker, output := addressFlag(cmd, cli.KafkaListener), outputFlag(cmd)
+	cmd.Args = cobra.MatchAll(arguments(1, 1), func(*cobra.Command, []string) error {
+		for name, count := range map[string]int32{"partitions": trial.Partitions, "to": trial.Resized} {
+			if flags.Changed(name) && (count < 1 || count > mostTriedPartitions) {
+				return fmt.Errorf("--%s must be from 1 to %d", name, mostTriedPartitions)
+			}
+		}
+		switch {
+		case trial.Limit < 1 || trial.Limit > dryrun.MaxRecords:
+			return fmt.Errorf("--records must be from 1 to %d", dryrun.MaxRecords)
+		case trial.Topic != "" && trial.Input != "":
+			return errors.New("give either --topic or --input")
+		case trial.Topic == "" && flags.Changed("broker"):
+			return errors.New("--broker is only for reading a topic: give --topic too")
+		}
+		return nil
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		trial.Module, trial.Broker, trial.Stdin = args[0], *broker, cmd.InOrStdin()
+		return output().TryPlugin(cmd.Context(), trial)
+	}
+	return cmd
+}
