@@ -106,7 +106,7 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 		}
 		seen.next[f.Partition] = f.Offset
 		b.rematch(s, seen, view.Name)
-		b.sight(&updates, t, view, f, seen.owners[f.Partition], fetched && f.Offset > next)
+		b.sight(s, &updates, t, view, f, seen.owners[f.Partition], fetched && f.Offset > next)
 	}
 	if len(updates) == 0 {
 		return
@@ -122,17 +122,16 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 	}
 }
 
-func (b *Broker) sight(updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, skipped bool) {
+func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, skipped bool) {
 	sighting := route.Sighting{Offset: f.Offset, Shared: len(owners) > 1, Skipped: skipped}
-	var uncommitted []group.Owner
-	for _, owner := range owners {
-		if offset, ok := b.groups.Committed(owner.Group, view.Name, f.Partition); ok && offset >= 0 {
-			sighting.Unlikely = sighting.Unlikely || offset == f.Offset
-		} else if !b.exempt.MatchString(owner.Group) {
-			uncommitted = append(uncommitted, owner)
-		}
+	// Among groups that look alike, only a Fetch at an offset that was just looked up can be one with no commit.
+	if sighting.Shared && !t.listings.has(listing{s.ClientID, f.Partition, f.Offset}) {
+		return
 	}
-	for _, owner := range uncommitted {
+	for _, owner := range owners {
+		if offset, ok := b.groups.Committed(owner.Group, view.Name, f.Partition); (ok && offset >= 0) || b.exempt.MatchString(owner.Group) {
+			continue
+		}
 		t.mu.Lock()
 		reader := t.readers[owner.Group]
 		t.mu.Unlock()
@@ -150,6 +149,7 @@ func (b *Broker) sight(updates *route.Readers, t *topic, view *topicView, f *Fet
 
 // forgetReaders drops what is stored of groups that are gone, or that have committed wherever they began.
 func (b *Broker) forgetReaders(t *topic) {
+	t.listings.age(b.clock.Now())
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.readers) == 0 || t.gone.Load() {

@@ -29,7 +29,15 @@ type FoundOffset = log.Found
 var nothingFound = FoundOffset{Offset: -1, Timestamp: -1, LeaderEpoch: -1}
 
 // ListOffset finds an offset.
-func (b *Broker) ListOffset(_ *Session, q OffsetQuery) (FoundOffset, error) {
+func (b *Broker) ListOffset(s *Session, q OffsetQuery) (FoundOffset, error) {
+	found, err := b.findOffset(q)
+	if t, gone := b.topics.named(q.Topic); err == nil && gone == nil {
+		t.listings.note(listing{s.ClientID, q.Partition, found.Offset})
+	}
+	return found, err
+}
+
+func (b *Broker) findOffset(q OffsetQuery) (FoundOffset, error) {
 	view, p, err := b.leaderOf(q.Topic, q.Partition, q.LeaderEpoch)
 	if err != nil {
 		return nothingFound, err

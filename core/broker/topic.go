@@ -25,6 +25,7 @@ type topic struct {
 	// gone is set, under mu, when the topic is deleted.
 	gone     atomic.Bool
 	handoffs handoffs
+	listings listings
 
 	mu        sync.Mutex
 	sequences producer.Sequences

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// doubtPeriod is how long the start of a group that cannot be told from another stays open to correction.
+// doubtPeriod is how long the start of a group that cannot be told from another does not count.
 const doubtPeriod = 3 * time.Second
 
 // NoneUndrained stands for a generation's number when a group has drained every cut.
@@ -26,18 +26,17 @@ type Reader struct {
 type Start struct {
 	Offset int64  `json:"offset"`
 	Member string `json:"member"`
-	// DoubtedUntil is set if the Fetch may have been another group's. Until then, a lower start replaces this one.
+	// DoubtedUntil is set if the Fetch may have been another group's. It does not count until then, and any lower
+	// start replaces it.
 	DoubtedUntil int64 `json:"doubted_until,omitempty"`
-	// Unlikely is set if the offset is where that other group would have resumed. Any other start replaces it.
-	Unlikely bool `json:"unlikely,omitempty"`
 }
 
 // Sighting is a Fetch that does not carry on from the one before it on its connection.
 type Sighting struct {
 	Offset int64
 	Member string
-	// Shared is set if the Fetch matches several groups, and Unlikely if it is at another one's commit.
-	Shared, Unlikely bool
+	// Shared is set if the Fetch matches several groups.
+	Shared bool
 	// Skipped is set if the connection has jumped ahead of what it was given.
 	Skipped bool
 }
@@ -45,7 +44,7 @@ type Sighting struct {
 // Sight returns the start that a sighting calls for, if it is not the one that is stored.
 func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) {
 	start, known := r.Starts[partition]
-	next := Start{Offset: s.Offset, Member: s.Member, Unlikely: s.Unlikely}
+	next := Start{Offset: s.Offset, Member: s.Member}
 	switch {
 	case !known || start.Member != s.Member:
 		// A new member inherits no position, so whatever the last one read without a commit is skipped or read again.
@@ -57,7 +56,7 @@ func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) 
 		return next, s.Offset < start.Offset || s.Skipped
 	}
 	next.DoubtedUntil = start.DoubtedUntil
-	return next, now.UnixMilli() < start.DoubtedUntil && !s.Unlikely && (start.Unlikely || s.Offset < start.Offset)
+	return next, start.DoubtedUntil != 0 && s.Offset < start.Offset
 }
 
 // Readers are a topic's readers, by group. The map is guarded by the topic's lock; a Reader's map is never written to.

@@ -138,9 +138,8 @@ func (g *consumerGroup) rebalance() {
 	for _, m := range g.members {
 		for partition := range m.positions {
 			offset, ok := committed[partition]
-			if !ok && g.latest {
-				offset = g.describe().Partitions[partition].End
-				g.began[partition] = offset
+			if !ok {
+				offset = g.reset(m, partition)
 			}
 			m.positions[partition] = offset
 		}
@@ -149,6 +148,18 @@ func (g *consumerGroup) rebalance() {
 	for _, m := range g.members {
 		g.fetch(m)
 	}
+}
+
+// reset finds where to start on a partition that has no commit.
+func (g *consumerGroup) reset(m *member, partition int32) int64 {
+	query := broker.OffsetQuery{Topic: topic, Partition: partition, LeaderEpoch: -1, Timestamp: -2}
+	if g.latest {
+		query.Timestamp = -1
+	}
+	found, err := g.broker.ListOffset(m.session, query)
+	g.ok(err)
+	g.began[partition] = found.Offset
+	return found.Offset
 }
 
 // join makes one generation of the model's members.
