@@ -22,6 +22,9 @@ func (r Remote) ChangeTopic(ctx context.Context, name string, p Proposal, patien
 	if err != nil {
 		return advise(err)
 	}
+	if now := before.Summary(); p.Partitions > now.Active && p.Partitions <= now.Partitions {
+		return Fail(ExitFailed, "topic %s already has %s\nTo use %d of them, run `weir topic set %[1]s partitions.active=%[3]d`", name, shape(now), p.Partitions)
+	}
 	var result changedTopic
 	if int(p.Partitions) > len(before.Partitions) {
 		if result.Custom, err = r.customBeforeGrowth(ctx, before, p); err != nil {

@@ -68,7 +68,7 @@ func warnOfCustom(line func(format string, args ...any), custom []broker.Produce
 		return
 	}
 	line("Warning: these producers choose partitions by no stock client's hash, so they cannot be aligned.")
-	line("Their records may be stored out of order when they learn a new partition count. Flush or restart them then.")
+	line("Their records may be stored out of order when they learn a new partition count, unless they are stopped for the growth.")
 	for _, producer := range custom[:min(len(custom), mostRows)] {
 		name := fmt.Sprint("producer ", producer.ProducerID)
 		if producer.ProducerID < 0 {

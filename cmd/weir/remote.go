@@ -23,6 +23,8 @@ func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		// So that a mistyped command is reported, and not the flags that were meant for it.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
 	cmd.AddCommand(commands...)
 	return cmd

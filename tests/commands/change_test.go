@@ -75,6 +75,7 @@ func TestOnlyNoneEndsRouting(t *testing.T) {
 		return func(*kgo.Record, int) int { return 2 }
 	}))
 	r.fails(cli.ExitFailed, "topic unset t partitioner", "partitioner=none")
+	r.fails(cli.ExitFailed, "topic grow t 4", "weir topic set t partitions.active=4")
 	r.send("t", 50, "routed", lane)
 	r.says("topic describe t", "3 0 0 0 0 B 0 inactive")
 	r.says("topic plan t retention.ms=1d", "makes no cut")
