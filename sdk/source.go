@@ -4,7 +4,7 @@ package sdk
 
 import "embed"
 
-// Source holds this SDK's files, which `weir plugin new` copies into a project, leaving out tests and this file.
+// Source holds the SDKs that `weir plugin new` copies into projects: this one, and those in the folders rust and c.
 //
-//go:embed *.go abi/*.go
+//go:embed *.go abi/*.go rust/Cargo.toml rust/src c
 var Source embed.FS

@@ -2,9 +2,7 @@ package project
 
 import (
 	"context"
-	"io/fs"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 
@@ -12,37 +10,30 @@ import (
 )
 
 var golang = language{
-	marker:  "go.mod",
-	install: "install Go 1.24 or later from https://go.dev/dl",
-	sdk:     goSDK,
-	name:    goName,
-	compile: goCompile,
+	name:       "go",
+	marker:     "go.mod",
+	pluginName: regexp.MustCompile(`(?m)^module\s+"?(?:\S*/)?([\w.-]+)`),
+	sdk:        goSDK,
+	compile:    goCompile,
 }
 
 func goSDK() (files, error) {
-	content := files{"sdk/go.mod": []byte("module weir/sdk\n\ngo 1.24\n")}
-	err := fs.WalkDir(sdk.Source, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || path == "source.go" || strings.HasSuffix(path, "_test.go") {
-			return err
+	content := files{"go.mod": []byte("module weir/sdk\n\ngo 1.24\n")}
+	return content, content.add(sdk.Source, ".", func(path string) string {
+		if !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || path == "source.go" {
+			return ""
 		}
-		content["sdk/"+path], err = sdk.Source.ReadFile(path)
-		return err
+		return path
 	})
-	return content, err
-}
-
-var lastOfModulePath = regexp.MustCompile(`(?m)^module\s+"?(?:\S*/)?([\w.-]+)`)
-
-func goName(goMod []byte) string {
-	if match := lastOfModulePath.FindSubmatch(goMod); match != nil {
-		return string(match[1])
-	}
-	return ""
 }
 
 // goCompile leaves out paths and version control, so that the same source gives the same hash wherever it is built.
-func goCompile(ctx context.Context, output string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", output, ".")
+func goCompile(ctx context.Context, b build) error {
+	if err := need("go", "install Go 1.24 or later from https://go.dev/dl"); err != nil {
+		return err
+	}
+	cmd := b.command(ctx, "go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", "./"+b.module, ".")
 	cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off")
-	return cmd
+	_, err := runCompiler(cmd)
+	return err
 }

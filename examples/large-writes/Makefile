@@ -1,0 +1,1 @@
+PLUGIN := large-writes

@@ -1,0 +1,7 @@
+module weir.plugin/tenants
+
+go 1.24
+
+require weir/sdk v0.0.0
+
+replace weir/sdk => ./sdk

@@ -1,0 +1,42 @@
+#include "weir.h"
+
+uint64_t weir_hash(weir_bytes bytes) {
+    uint64_t hash = UINT64_C(14695981039346656037);
+    for (size_t i = 0; i < bytes.length; i++) {
+        hash = (hash ^ bytes.data[i]) * UINT64_C(1099511628211);
+    }
+    return hash;
+}
+
+int32_t weir_jump(uint64_t hash, int32_t buckets) {
+    int64_t bucket = -1;
+    for (int64_t next = 0; next < buckets;) {
+        bucket = next;
+        hash = hash * UINT64_C(2862933555777941757) + 1;
+        next = (int64_t)((double)(bucket + 1) * (2147483648.0 / (double)((int64_t)(hash >> 33) + 1)));
+    }
+    return (int32_t)bucket;
+}
+
+uint32_t weir_murmur2(weir_bytes bytes) {
+    const uint32_t seed = 0x9747b28c, multiplier = 0x5bd1e995;
+    const uint8_t *data = bytes.data;
+    size_t left = bytes.length;
+    uint32_t hash = seed ^ (uint32_t)left;
+    for (; left >= 4; data += 4, left -= 4) {
+        uint32_t word = (data[0] | data[1] << 8 | data[2] << 16 | (uint32_t)data[3] << 24) * multiplier;
+        hash = (hash * multiplier) ^ ((word ^ word >> 24) * multiplier);
+    }
+    if (left > 0) {
+        for (size_t i = 0; i < left; i++) {
+            hash ^= (uint32_t)data[i] << (8 * i);
+        }
+        hash *= multiplier;
+    }
+    hash = (hash ^ hash >> 13) * multiplier;
+    return hash ^ hash >> 15;
+}
+
+int32_t weir_java_partition(weir_bytes key, int32_t partitions) {
+    return (int32_t)(weir_murmur2(key) & 0x7fffffff) % partitions;
+}
