@@ -46,6 +46,12 @@ func Binary(t testing.TB) string {
 	return binary(t, raceDetector)
 }
 
+// PlainBinary is Binary without the race detector.
+func PlainBinary(t testing.TB) string {
+	t.Helper()
+	return binary(t, false)
+}
+
 func binary(t testing.TB, race bool) string {
 	t.Helper()
 	if binaryDir == "" {
