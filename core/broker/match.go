@@ -117,7 +117,7 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 		ticket = b.submitEdit(t, &edit{Of: &t.id, Readers: updates})
 	}
 	t.mu.Unlock()
-	if ticket != nil && view.router != nil {
+	if ticket != nil {
 		_ = ticket.Wait() // on a failure the broker stops, and nothing more is read
 	}
 }

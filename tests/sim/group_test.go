@@ -108,8 +108,9 @@ func (g *consumerGroup) evict(m *member) {
 		if g.zombie != nil {
 			g.zombie.session.Close()
 		}
-		g.zombie, *m = new(*m), member{}
+		g.zombie = new(*m)
 	}
+	*m = member{}
 }
 
 // together runs a call for each member at once, as each waits for the others.
