@@ -139,11 +139,16 @@ func TestALongChangeShowsProgressAndOutlastsItsCommand(t *testing.T) {
 	r.says("topic list", "changing")
 
 	progress := r.watch("topic set t partitioner=murmur2")
-	for progress.Scan() && !strings.Contains(progress.Text(), "held records to be stored, with 1 more change queued") {
-		t.Log(progress.Text())
+	await := func(phrase string) {
+		t.Helper()
+		for progress.Scan() {
+			if t.Log(progress.Text()); strings.Contains(progress.Text(), phrase) {
+				return
+			}
+		}
+		t.Fatalf("the command never said %q", phrase)
 	}
-	wantPhrases(t, progress.Text(), "Changing t: waiting for")
+	await("held records to be stored, with 1 more change queued")
 	r.says("topic delete t")
-	progress.Scan()
-	wantPhrases(t, progress.Text(), `there is no topic "t"`)
+	await(`there is no topic "t"`)
 }

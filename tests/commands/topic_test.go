@@ -51,7 +51,7 @@ func TestBadCommandsSayWhatToDoAndChangeNothing(t *testing.T) {
 		code       int
 		line, want string
 	}{
-		{cli.ExitUsage, "topic grwo t 8", `no command "grwo"`},
+		{cli.ExitUsage, "topic enlarge t 8", `no command "enlarge"`},
 		{cli.ExitUsage, "topic grow t", "give the new number"},
 		{cli.ExitUsage, "topic grow t 0", "not a number of partitions"},
 		{cli.ExitUsage, "topic plan t", "a setting to try"},
