@@ -127,7 +127,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"[defaults]\ncleanup.policy = ['delete']", "2", "not a list"},
 		{"[defaults]\nretention.ms = [{a = 1}]", "2", "not a list"},
 		{"[defaults.retention.ms]", "1", "not a section"},
-		{"[defaults]\nindex.interval.bytes = 1", "2", "sizes its indexes itself"},
+		{"[defaults]\nmessage.format.version = 1", "2", "one record format"},
 		{"[defaults]\npartitions = 2", "2", "num.partitions"},
 		{"[broker]\nlog.retention.ms = 1", "2", `"retention.ms" under [defaults]`},
 		{"[broker]\ndata-dir = 'x'", "2", "top of the file"},

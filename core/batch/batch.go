@@ -63,6 +63,8 @@ type Traits struct {
 	// ProducerID and ProducerEpoch are -1 for a producer that is not idempotent.
 	ProducerID    int64
 	ProducerEpoch int16
+	// Level is how hard a Builder compresses, as in Compression. A batch does not record it.
+	Level int32
 }
 
 // BaseOffset returns the first offset that the batch takes up.

@@ -34,13 +34,7 @@ func (b *Builder) Add(timestamp int64, body []byte) {
 		b.baseTimestamp = timestamp
 	}
 	b.maxTimestamp = max(b.maxTimestamp, timestamp)
-	timestampDelta, offsetDelta := timestamp-b.baseTimestamp, int64(b.count)
-	buffer := binary.AppendVarint(b.buffer, int64(1+varintSize(timestampDelta)+varintSize(offsetDelta)+len(body)))
-	buffer = append(buffer, 0) // a record's attributes are unused
-	buffer = binary.AppendVarint(buffer, timestampDelta)
-	buffer = binary.AppendVarint(buffer, offsetDelta)
-	buffer = append(buffer, body...)
-	b.buffer = buffer
+	b.buffer = appendRecord(b.buffer, timestamp-b.baseTimestamp, int64(b.count), body)
 	b.count++
 }
 
@@ -60,7 +54,7 @@ func (b *Builder) Finish() []byte {
 	}
 	if codec := b.traits.Codec; codec != None {
 		b.spare = recycle(buffer)
-		buffer = codecs[codec].compress(append(dst, buffer[:HeaderSize]...), buffer[HeaderSize:])
+		buffer = codecs[codec].compress(append(dst, buffer[:HeaderSize]...), buffer[HeaderSize:], b.traits.Level)
 	}
 	built := Batch(buffer[len(dst):])
 	built.putInt32(lastOffsetDeltaAt, int32(b.count-1))

@@ -15,6 +15,11 @@ type Rules struct {
 	LogAppendTime bool
 	// MinTimestamp and MaxTimestamp are the first and last timestamps allowed. A record may also have none (-1).
 	MinTimestamp, MaxTimestamp int64
+	// MaxRecordBytes, unlike the rest, is 0 for no limit. It limits each record of a compressed batch.
+	MaxRecordBytes int
+	// Recompress says that the caller will store the batch in the codec of Compression.
+	Recompress  bool
+	Compression Compression
 }
 
 // Summary is what Check learned of a batch's records.
@@ -46,6 +51,9 @@ func (r *Reader) Check(records []byte, rules Rules, keep *[]Record) (Summary, er
 	found, err := r.read(b, keep)
 	if err == nil {
 		err = checkRecords(b, found, rules)
+	}
+	if err == nil && rules.MaxRecordBytes > 0 {
+		err = checkRecordSizes(r.space[before.bytes:], rules.MaxRecordBytes)
 	}
 	if err != nil || keep == nil {
 		r.rewind(before, keep)

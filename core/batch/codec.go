@@ -21,7 +21,7 @@ const (
 // decompress never lets dst pass MaxDecompressedBytes, and returns dst even with an error.
 var codecs = [...]struct {
 	name       string
-	compress   func(dst, src []byte) []byte
+	compress   func(dst, src []byte, level int32) []byte
 	decompress func(dst, src []byte) ([]byte, error)
 }{
 	None:   {name: "none"},

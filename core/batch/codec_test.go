@@ -57,7 +57,7 @@ func TestEveryFramingIsRead(t *testing.T) {
 	}
 	for _, codec := range compressing {
 		batches[codec.String()] = d.encode(codec)
-		batches["our "+codec.String()] = d.around(codec, codecs[codec].compress(nil, plain))
+		batches["our "+codec.String()] = d.around(codec, codecs[codec].compress(nil, plain, 0))
 	}
 	for name, b := range batches {
 		t.Run(name, func(t *testing.T) {

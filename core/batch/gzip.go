@@ -2,6 +2,7 @@ package batch
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"sync"
@@ -26,13 +27,19 @@ type gzipDecoder struct {
 }
 
 var (
-	gzipEncoders = sync.Pool{New: func() any { return &gzipEncoder{writer: gzip.NewWriter(nil)} }}
+	gzipEncoders [gzip.BestCompression + 1]sync.Pool // by level, with the default at 0
 	gzipDecoders = sync.Pool{New: func() any { return new(gzipDecoder) }}
 )
 
-func compressGzip(dst, src []byte) []byte {
-	encoder := gzipEncoders.Get().(*gzipEncoder)
-	defer gzipEncoders.Put(encoder)
+func compressGzip(dst, src []byte, level int32) []byte {
+	pool := &gzipEncoders[max(level, 0)]
+	encoder, pooled := pool.Get().(*gzipEncoder)
+	if !pooled {
+		writer, err := gzip.NewWriterLevel(nil, cmp.Or(int(level), gzip.DefaultCompression))
+		must(err)
+		encoder = &gzipEncoder{writer: writer}
+	}
+	defer pool.Put(encoder)
 	encoder.output = dst
 	encoder.writer.Reset(encoder)
 	_, err := encoder.writer.Write(src)

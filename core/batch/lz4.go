@@ -32,6 +32,9 @@ const (
 	// Frames are written as Java writes them: independent blocks of 64 KiB, with no optional field.
 	lz4Header    = lz4Magic + "\x60\x40\x82"
 	lz4BlockSize = 64 << 10
+
+	// lz4FastLevel is Kafka's default, at which it does not search for longer matches.
+	lz4FastLevel = 9
 )
 
 var (
@@ -42,13 +45,22 @@ var (
 	lz4Compressors = sync.Pool{New: func() any { return new(lz4.Compressor) }}
 )
 
-func compressLZ4(dst, src []byte) []byte {
-	compressor := lz4Compressors.Get().(*lz4.Compressor)
-	defer lz4Compressors.Put(compressor)
+func compressLZ4(dst, src []byte, level int32) []byte {
+	if level == 0 || level == lz4FastLevel {
+		compressor := lz4Compressors.Get().(*lz4.Compressor)
+		defer lz4Compressors.Put(compressor)
+		return appendLZ4Frame(dst, src, compressor.CompressBlock)
+	}
+	return appendLZ4Frame(dst, src, func(block, into []byte) (int, error) {
+		return lz4.CompressBlockHC(block, into, 1<<(level-1), nil, nil) // each level doubles the search
+	})
+}
+
+func appendLZ4Frame(dst, src []byte, compressBlock func(block, into []byte) (int, error)) []byte {
 	dst = append(dst, lz4Header...)
 	for block := range slices.Chunk(src, lz4BlockSize) {
 		dst = slices.Grow(dst, 4+lz4.CompressBlockBound(len(block)))
-		size, err := compressor.CompressBlock(block, room(dst)[4:])
+		size, err := compressBlock(block, room(dst)[4:])
 		must(err)
 		if size > 0 && size < len(block) {
 			dst = binary.LittleEndian.AppendUint32(dst, uint32(size))[:len(dst)+4+size]

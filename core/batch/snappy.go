@@ -20,7 +20,7 @@ const (
 )
 
 // compressSnappy writes one raw block. Every client reads that, because librdkafka writes it.
-func compressSnappy(dst, src []byte) []byte {
+func compressSnappy(dst, src []byte, _ int32) []byte {
 	dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
 	return dst[:len(dst)+len(s2.EncodeSnappy(room(dst), src))]
 }

@@ -12,12 +12,10 @@ const zstdMaxRatio = 32 << 10
 
 // The encoder and the decoder each keep their own pool of state, for as many callers as there are processors.
 var (
-	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-		// The batch's checksum makes a second one needless, and a small window keeps the encoder small.
-		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
-		must(err)
-		return encoder
-	})
+	zstdEncoders = [...]func() *zstd.Encoder{
+		zstd.SpeedFastest: zstdEncoder(zstd.SpeedFastest), zstd.SpeedDefault: zstdEncoder(zstd.SpeedDefault),
+		zstd.SpeedBetterCompression: zstdEncoder(zstd.SpeedBetterCompression), zstd.SpeedBestCompression: zstdEncoder(zstd.SpeedBestCompression),
+	}
 	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 		decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 		must(err)
@@ -25,7 +23,18 @@ var (
 	})
 )
 
-func compressZstd(dst, src []byte) []byte { return zstdEncoder().EncodeAll(src, dst) }
+func zstdEncoder(level zstd.EncoderLevel) func() *zstd.Encoder {
+	return sync.OnceValue(func() *zstd.Encoder {
+		// The batch's checksum makes a second one needless, and a small window keeps the encoder small.
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		must(err)
+		return encoder
+	})
+}
+
+func compressZstd(dst, src []byte, level int32) []byte {
+	return zstdEncoders[zstd.EncoderLevelFromZstd(int(level))]().EncodeAll(src, dst)
+}
 
 func decompressZstd(dst, src []byte) ([]byte, error) {
 	var header zstd.Header

@@ -148,8 +148,9 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 func (t *topic) position(view *topicView, p *piece, nowMillis int64) {
 	tail, size := t.tailOf(view.partitions[p.partition]), int64(len(p.batch))
 	segmentBytes := t.caps.charge(p.partition, size, view.config.SegmentBytes)
-	if tail.SegmentBytes == 0 || tail.SegmentBytes+size > segmentBytes || nowMillis-tail.SegmentCreated > view.config.SegmentMillis {
-		p.roll, tail.SegmentBytes, tail.SegmentCreated = true, 0, nowMillis
+	if tail.SegmentBytes == 0 || tail.SegmentBytes+size > segmentBytes || segmentIsSpent(view.config, tail, p.partition, nowMillis) {
+		p.roll, tail.SegmentBytes, tail.SegmentCreated, tail.IndexBytes = true, 0, nowMillis, 0
+		view.partitions[p.partition].log.SetShape(shapeOf(view.config))
 	}
 	p.batch.Stamp(tail.End, view.LeaderEpoch)
 	tail.End, tail.SegmentBytes = p.batch.LastOffset()+1, tail.SegmentBytes+size

@@ -37,6 +37,8 @@ type change struct {
 	cuts   bool
 	survey *route.Survey // guarded by the topic's lock
 	rounds int
+	// gathers is set if the change needs all of each key's records to be on one partition.
+	gathers bool
 	// releases is the aligner's count when the topic was last synced.
 	releases int64
 }
@@ -177,6 +179,9 @@ func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 		defer t.mu.Unlock()
 		name := fmt.Sprintf("%s/%s-%d", home.Dir, t.id, t.history.Current().Number+1)
 		c.survey = route.NewSurvey(b.fs, name, view.logs(), t.history, view.router, c.router)
+		if c.gathers = d.mapping.KeepsHomes && !current.KeepsHomes; c.gathers {
+			c.survey.AsOneEra(t.history)
+		}
 	}
 	return false, nil
 }

@@ -20,6 +20,7 @@ type checkpointer struct {
 	// journalBytes is the weight of what recovery would have to go through.
 	journalBytes atomic.Int64
 	due          atomic.Bool
+	lingering    []lingering // guarded by mu
 }
 
 func (b *Broker) noteWritten(journalBytes, segmentBytes int64) {
@@ -77,14 +78,12 @@ func (b *Broker) checkpoint(last bool) error {
 		return err
 	}
 	// A start after a clean stop looks for no stray files, so the stop is clean only once these are gone.
-	checkpoint.Clean = last && len(retired) == 0
+	checkpoint.Clean = last && len(retired)+len(b.checkpoints.lingering) == 0
 	if err := checkpoint.Store(b.fs); err != nil {
 		return err
 	}
 	err = b.journal.Trim(checkpoint.Position)
-	for _, segment := range retired {
-		err = errors.Join(err, segment.Remove())
-	}
+	err = errors.Join(err, b.removeRetired(retired, last))
 	for _, t := range deleted {
 		err = errors.Join(err, t.dir.Remove(t.view.Load().logs()))
 	}

@@ -73,6 +73,9 @@ func (b *Broker) install(t *topic, c *change) (*commit.Ticket, error) {
 		if err := c.survey.Round(true); err != nil {
 			return nil, err
 		}
+		if c.gathers && c.survey.Scattered() {
+			return nil, keysSpanPartitions(d.Name)
+		}
 		e.Generation.Homes = c.survey.Layers
 	}
 	if d.Partitions > before.Partitions {

@@ -41,10 +41,10 @@ func (b *Broker) newDraft(from shared, next catalog.Topic, before *topicView) (*
 	if p := d.policies.partitioner; p != nil {
 		d.mapping = route.Mapping{
 			Plugin: p.name, Hash: p.hash, Params: p.params, Active: cmp.Or(d.config.ActivePartitions, d.Partitions),
-			DerivesKey: p.info.DerivesKey, WantsHomes: p.info.WantsHomes,
+			DerivesKey: p.info.DerivesKey, WantsHomes: p.info.WantsHomes, KeepsHomes: d.config.Cleanup.Compacts,
 		}
 	}
-	if err = d.check(); err != nil {
+	if err = cmp.Or(d.checkCompaction(before), d.check(), d.checkReplicas(before, b.limits)); err != nil {
 		d.policies.closeExcept(before.policies)
 		return nil, err
 	}

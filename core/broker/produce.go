@@ -108,6 +108,8 @@ func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTop
 func rulesFor(config *catalog.Config, allowZstd bool, nowMillis int64) batch.Rules {
 	return batch.Rules{
 		MaxBytes: config.MaxMessageBytes, AllowZstd: allowZstd, LogAppendTime: config.LogAppendTime,
+		MaxRecordBytes: config.MaxRecordBytes, RequireKeys: config.Cleanup.Compacts,
+		Recompress: config.Compression.Forced, Compression: config.Recompression(),
 		MinTimestamp: nowMillis - config.TimestampBeforeMaxMillis,
 		MaxTimestamp: nowMillis + min(config.TimestampAfterMaxMillis, math.MaxInt64-nowMillis),
 	}

@@ -22,6 +22,7 @@ func (b *Broker) sweep() {
 			p.log.ShedIndexes()
 		}
 	}
+	b.removeLingering()
 	if b.store.HasRetired() {
 		if err := b.checkpoint(false); err != nil {
 			b.pipeline.Fail(err)
@@ -99,6 +100,9 @@ func (b *Broker) askRetention(view *topicView, config *catalog.Config, retention
 		plan, err := retention.Retain(&ask)
 		if err != nil {
 			return err
+		}
+		if !config.Cleanup.Deletes {
+			plan.Start = offsets.Start
 		}
 		visit(p.log.Partition(), ask.EffectOf(plan))
 	}

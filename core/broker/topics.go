@@ -74,9 +74,9 @@ func (b *Broker) CreateTopic(_ *Session, wanted NewTopic) (TopicInfo, error) {
 	switch {
 	case wanted.Replicas == 0 || wanted.Replicas < -1:
 		return TopicInfo{}, fault.New(kerr.InvalidReplicationFactor, "the replication factor must be 1, or -1 for the default")
-	case wanted.Replicas > 1:
+	case wanted.Replicas > 1 && !b.limits.IgnoreReplication:
 		return TopicInfo{}, fault.New(kerr.InvalidReplicationFactor,
-			"a replication factor of %d needs as many brokers, and Weir is one broker", wanted.Replicas)
+			"a replication factor of %d needs as many brokers, and Weir is one broker. %s", wanted.Replicas, replicationAdvice)
 	}
 	next := catalog.Topic{Name: wanted.Name, Partitions: wanted.Partitions, Settings: catalog.Settings{}.Clone()}
 	if err := setValues(next.Runtime, nil, wanted.Settings); err != nil {

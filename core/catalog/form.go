@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -19,6 +20,7 @@ const (
 	TypeString  Type = 2
 	TypeInt     Type = 3
 	TypeLong    Type = 5
+	TypeDouble  Type = 6
 	TypeList    Type = 7
 )
 
@@ -113,7 +115,7 @@ func either(kind Type, off, on string) form {
 }
 
 func only(kind Type, sole, reason string) form {
-	return form{kind: kind, summary: sole, advice: ". " + reason, read: func(value string) (string, bool) {
+	return form{kind: kind, summary: cmp.Or(sole, "empty"), advice: ". " + reason, read: func(value string) (string, bool) {
 		return sole, strings.EqualFold(value, sole)
 	}}
 }

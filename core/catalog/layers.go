@@ -127,6 +127,10 @@ func Resolve(layers Layers) (*Config, error) {
 		return nil, invalidSetting("partition.param.%s would do nothing without a partitioner: set one, or remove it",
 			slices.Min(slices.Collect(maps.Keys(config.PartitionParams))))
 	}
+	if config.MinCompactionLagMillis > config.MaxCompactionLagMillis {
+		return nil, invalidSetting("min.compaction.lag.ms (%d) is above max.compaction.lag.ms (%d)",
+			config.MinCompactionLagMillis, config.MaxCompactionLagMillis)
+	}
 	return config, nil
 }
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -60,7 +61,7 @@ func writeRows[T any](page, fixedRows *strings.Builder, rows table[T]) {
 			name += " (`" + row.synonym + "`)"
 		}
 		if row.field == nil {
-			fmt.Fprintf(fixedRows, "| %s | `%s` | %s |\n", name, row.builtIn, row.doc)
+			fmt.Fprintf(fixedRows, "| %s | `%s` | %s |\n", name, cmp.Or(row.builtIn, `""`), row.doc)
 		} else {
 			fmt.Fprintf(page, "| %s | %s | %s | %s |\n", name, readableDefault(row.builtIn, row.form), row.form.summary, row.doc)
 		}

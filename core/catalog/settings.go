@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"weir/core/policy"
@@ -27,13 +28,27 @@ type Config struct {
 	ActivePartitions int32
 	OrderAwaited     bool
 	LaneSettle       time.Duration
+
+	Cleanup       Cleanup
+	MinDirtyRatio float64
+	// These three may be as large as math.MaxInt64.
+	MinCompactionLagMillis, MaxCompactionLagMillis, DeleteRetentionMillis int64
+
+	Compression                            Compression
+	GzipLevel, LZ4Level, ZstdLevel         int32
+	MaxRecordBytes                         int
+	SegmentJitterMillis, SegmentIndexBytes int64
+	IndexIntervalBytes                     int32
+	Preallocate                            bool
+	FileDeleteDelay                        time.Duration
+	MinInSyncReplicas                      int32
 }
 
 // NoPartitioner is the partitioner of a topic that grows as on Kafka.
 const NoPartitioner = "none"
 
 // topicSettings defines every topic setting, in the manual's order.
-var topicSettings = table[Config]{
+var topicSettings = slices.Concat(table[Config]{
 	{
 		name: "partitioner", form: pluginName,
 		field: func(c *Config) any { return &c.Partitioner },
@@ -120,14 +135,7 @@ var topicSettings = table[Config]{
 		field: func(c *Config) any { return &c.TimestampAfterMaxMillis },
 		doc:   "Under `CreateTime`, how far a record's timestamp may lie ahead of the broker's clock.",
 	},
-	fixed[Config]("cleanup.policy", "log.cleanup.policy", TypeList, "delete", "Weir does not compact topics"),
-	fixed[Config]("compression.type", "", TypeString, "producer", "Weir keeps the codec that the producer chose"),
-	fixed[Config]("min.insync.replicas", "", TypeInt, "1", oneReplica),
-	fixed[Config]("unclean.leader.election.enable", "", TypeBoolean, "false", oneReplica),
-	fixed[Config]("preallocate", "log.preallocate", TypeBoolean, "false", "Segment files grow as they are written"),
-	fixed[Config]("segment.jitter.ms", "log.roll.jitter.ms", TypeLong, "0", "Segments roll without a random delay"),
-	fixed[Config]("remote.storage.enable", "", TypeBoolean, "false", noRemoteStorage),
-}
+}, cleanupSettings, fileSettings, replicaSettings)
 
 // Limits are the broker-wide settings. They are fixed while the broker runs.
 type Limits struct {
@@ -140,6 +148,10 @@ type Limits struct {
 	// HandoffExemptGroups is patterns with commas between, in which * stands for any text.
 	HandoffExemptGroups string
 	MaxRequestBytes     int
+
+	IgnoreReplication    bool
+	CompactionCheckEvery time.Duration
+	CompactionKeyBytes   int
 
 	// given has a bit for each row of brokerSettings that Set has changed.
 	given uint64
@@ -181,6 +193,19 @@ var brokerSettings = table[Limits]{
 		field: func(l *Limits) any { return &l.HandoffExemptGroups },
 		doc:   "Groups that never commit, and so never wait at a handoff: names with commas between, in which `*` stands for any text.",
 	},
+	{
+		name: "log.cleaner.backoff.ms", form: duration(1, 365*dayMillis), builtIn: "15000",
+		field: func(l *Limits) any { return &l.CompactionCheckEvery },
+		doc:   "How long the broker pauses before it looks again for partitions to compact.",
+	}, {
+		name: "log.cleaner.dedupe.buffer.size", form: size(1<<10, math.MaxInt32), builtIn: "134217728",
+		field: func(l *Limits) any { return &l.CompactionKeyBytes },
+		doc:   "The most memory that compaction uses for keys. A partition with more new keys takes several passes.",
+	}, {
+		name: IgnoreReplication, form: either(TypeBoolean, "false", "true"), builtIn: "false",
+		field: func(l *Limits) any { return &l.IgnoreReplication },
+		doc:   "For development: accepts a replication factor or `min.insync.replicas` above 1. Each partition still has one replica.",
+	},
 	fixed[Limits]("default.replication.factor", "", TypeInt, "1", oneReplica),
 }
 
@@ -194,18 +219,6 @@ var refusals = []struct {
 	reason string
 	names  []string
 }{
-	{"Weir does not compact topics", []string{
-		"delete.retention.ms", "max.compaction.lag.ms", "min.cleanable.dirty.ratio", "min.compaction.lag.ms"}},
-	{"Weir keeps the codec that the producer chose, and has no levels to set", []string{
-		"compression.gzip.level", "compression.lz4.level", "compression.zstd.level"}},
-	{"Weir sizes its indexes itself", []string{"index.interval.bytes", "segment.index.bytes"}},
-	{"Weir decides when a deleted segment's file is removed", []string{"file.delete.delay.ms"}},
-	{oneReplica, []string{"follower.replication.throttled.replicas", "leader.replication.throttled.replicas"}},
-	{noRemoteStorage, []string{
-		"local.retention.bytes", "local.retention.ms", "remote.log.copy.disable", "remote.log.delete.on.disable",
-		"remote.copy.lag.bytes", "remote.copy.lag.ms"}},
-	{"Weir has one bound on decompression for all topics", []string{"max.decompressed.message.bytes"}},
-	{"Weir has no share groups", []string{"errors.deadletterqueue.group.enable"}},
 	{"Weir has one record format, that of Kafka 0.11 and later", []string{
 		"message.downconversion.enable", "message.format.version"}},
 	{"Use message.timestamp.before.max.ms and message.timestamp.after.max.ms", []string{

@@ -28,6 +28,9 @@ func TestCanonicalSpellings(t *testing.T) {
 		{"retention.ms", "9223372036854775807", "9223372036854775807"},
 		{"message.timestamp.type", "logappendtime", "LogAppendTime"},
 		{"preallocate", "FALSE", "false"},
+		{"cleanup.policy", "compact, delete,compact", "compact,delete"},
+		{"cleanup.policy", "", ""},
+		{"min.cleanable.dirty.ratio", ".010", "0.01"},
 		{"partitioner", "mine@AB12", "mine@ab12"},
 		{"flush.param.ms", " 7d ", "7d"},
 	} {
@@ -56,15 +59,18 @@ func TestCanonicalRefusals(t *testing.T) {
 		{"retention.ms", "", "a duration"},
 		{"retention.ms", long + "d", "a duration"},
 		{"message.timestamp.type", "Now", "CreateTime or LogAppendTime"},
-		{"cleanup.policy", "compact", "does not compact"},
-		{"min.insync.replicas", "2", "one replica"},
+		{"cleanup.policy", "compact,", "any of delete and compact"},
+		{"compression.type", "brotli", "one of producer"},
+		{"compression.gzip.level", "0", "from 1 to 9"},
+		{"min.cleanable.dirty.ratio", "NaN", "from 0 to 1"},
+		{"local.retention.ms", "5", "no tiered storage"},
 		{"partitioner", "../mine", "a plugin's name"},
 		{"partitioner", "mine@", "NAME@HASH"},
 		{"partitioner", "mine@xyz", "NAME@HASH"},
 		{"flush.param.", "1", "names no parameter"},
 		{"flush.param.ms", "\x1b[2J", `"\x1b[2J"`},
 		{"flush.param.ms", long, "4096 bytes"},
-		{"index.interval.bytes", "1", "sizes its indexes itself"},
+		{"message.format.version", "1", "one record format"},
 		{"retention.sm", "1", `nearest valid name is "retention.ms"`},
 		{"RETENTION_MS", "1", `nearest valid name is "retention.ms"`},
 		{"flush.params.ms", "1", `nearest valid name is "flush.param.ms"`},
@@ -85,12 +91,16 @@ func TestBuiltInDefaults(t *testing.T) {
 		SegmentBytes: 1 << 30, SegmentMillis: week, RetentionMillis: week, RetentionBytes: -1, MaxMessageBytes: 1048588,
 		TimestampBeforeMaxMillis: math.MaxInt64, TimestampAfterMaxMillis: 3600000,
 		FlushMessages: math.MaxInt64, FlushMillis: math.MaxInt64, FlushPolicy: "durable", RetentionPolicy: "kafka", LaneSettle: 2 * time.Second,
+		Cleanup: Cleanup{Deletes: true}, MinDirtyRatio: 0.5, MaxCompactionLagMillis: math.MaxInt64, DeleteRetentionMillis: week / 7,
+		GzipLevel: -1, LZ4Level: 9, ZstdLevel: 3, MaxRecordBytes: 2147483639, SegmentIndexBytes: 10 << 20, IndexIntervalBytes: 16 << 10,
+		MinInSyncReplicas: 1,
 	}
 	if got, err := Resolve(Layers{}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	limits := Limits{
 		AutoCreateTopics: true, DefaultPartitions: 1, MaxPartitions: 1_000_000, MaxRequestBytes: 100 << 20,
+		CompactionCheckEvery: 15 * time.Second, CompactionKeyBytes: 128 << 20,
 		RetentionCheckEvery: 30 * time.Second, GroupInitialDelay: 250 * time.Millisecond, HandoffExemptGroups: "console-consumer-*",
 	}
 	if got := DefaultLimits(); got != limits {
@@ -173,6 +183,7 @@ func TestResolveRefusals(t *testing.T) {
 		{Topic: Values{"partition.param.field": "tenant"}},
 		{Topic: Values{"partition.param.field": "tenant", "partitioner": "none"}},
 		{Topic: Values{"retention.ms": "1"}, Default: Values{"retention.ms": "soon"}},
+		{Topic: Values{"min.compaction.lag.ms": "2", "max.compaction.lag.ms": "1"}},
 		{TopicFile: Values{"colour": "red"}},
 	} {
 		if _, err := Resolve(layers); !errors.Is(err, kerr.InvalidConfig) {

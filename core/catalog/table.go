@@ -89,6 +89,12 @@ func (s *setting[T]) store(into *T, name, value string) {
 		*field = int32(number())
 	case *int64:
 		*field = number()
+	case *float64:
+		*field, _ = strconv.ParseFloat(value, 64)
+	case *Cleanup:
+		*field = cleanupOf(value)
+	case *Compression:
+		*field = compressionOf(value)
 	case *time.Duration:
 		*field = time.Duration(number()) * time.Millisecond
 	case *policy.Params:

@@ -66,6 +66,7 @@ func (l *Log) freezeFrom(base int64, vector *[][]byte) (s *segment, whole bool) 
 func (l *Log) write(s *segment, vector [][]byte) error {
 	l.mu.Lock()
 	name, position := l.fileName(s), s.written
+	reserves := position == 0 && s.reserve > 0
 	cut := !s.cut && !l.dir.store.recovering.Load()
 	l.mu.Unlock()
 	if err := l.dir.make(); err != nil {
@@ -77,10 +78,16 @@ func (l *Log) write(s *segment, vector [][]byte) error {
 				return err
 			}
 		}
+		if reserves {
+			f.Reserve(int64(s.reserve))
+		}
 		return f.WriteVectorAt(vector, position)
 	})
 	if err != nil {
 		return err
+	}
+	if reserves {
+		l.freeReserveBefore(s)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -1,6 +1,7 @@
 package log
 
 import (
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
@@ -15,7 +16,7 @@ import (
 // The file is never synced. The checkpoint has its checksum, and one that does not match is rebuilt from the segment.
 const (
 	pointSize = 24
-	// indexInterval is the distance from a point after which the next batch gets one.
+	// indexInterval is the usual distance from a point after which the next batch gets one.
 	indexInterval = 16 << 10
 )
 
@@ -28,6 +29,7 @@ type index struct {
 	// points are the last of the count points. The others are read back when needed.
 	points       []point
 	lastPosition int64
+	interval     int32 // 0 for indexInterval
 	// checksum covers the first summed points; it catches up when it is needed.
 	checksum uint32
 	summed   int
@@ -36,7 +38,7 @@ type index struct {
 
 // consider is called with the start of each batch.
 func (x *index) consider(p point) {
-	if p.position-x.lastPosition >= indexInterval {
+	if p.position-x.lastPosition >= int64(cmp.Or(x.interval, indexInterval)) {
 		x.points, x.count, x.lastPosition = append(x.points, p), x.count+1, p.position
 	}
 }
@@ -123,7 +125,7 @@ func (l *Log) loadIndex(s *segment) error {
 }
 
 func (l *Log) rebuildPoints(s *segment, size int64, count int) ([]point, error) {
-	var rebuilt index
+	rebuilt := index{interval: s.index.interval}
 	newest := int64(-1)
 	err := l.walk(s, 0, size, func(header batch.Batch, position int64) bool {
 		rebuilt.consider(point{offset: header.BaseOffset(), position: position, newestBefore: newest})

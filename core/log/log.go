@@ -32,6 +32,7 @@ type Log struct {
 	watchers            []chan<- struct{}
 	damage              error
 	discarded           bool
+	shape               Shape
 }
 
 // Mark is the end of an append.
@@ -74,8 +75,8 @@ func (l *Log) Offsets() Offsets {
 // Tail describes where the next append would go.
 type Tail struct {
 	Start, End int64
-	// SegmentBytes is the size of the newest segment, 0 if there is none, and SegmentCreated the time of its first append.
-	SegmentBytes, SegmentCreated int64
+	// SegmentBytes is the size of the segment that takes appends, 0 if none does, and SegmentCreated the time of its first.
+	SegmentBytes, SegmentCreated, IndexBytes int64
 	// Damage is why the log takes no appends, if it does not.
 	Damage error
 }
@@ -85,8 +86,8 @@ func (l *Log) Tail() Tail {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	tail := Tail{Start: l.start, End: l.end, Damage: l.damage}
-	if s := l.active(); s != nil {
-		tail.SegmentBytes, tail.SegmentCreated = s.size, s.created
+	if s := l.active(); s != nil && !s.sealed {
+		tail.SegmentBytes, tail.SegmentCreated, tail.IndexBytes = s.size, s.created, int64(s.index.count)*pointSize
 	}
 	return tail
 }
@@ -107,7 +108,7 @@ func (l *Log) Append(b batch.Batch, source Source, roll bool, nowMillis int64) M
 	}
 	s := l.active()
 	if roll || s == nil {
-		s = &segment{base: l.end, created: nowMillis, newest: -1}
+		s = l.newSegment(l.end, nowMillis)
 		l.segments = append(l.segments, s)
 	}
 	if !s.unsettled {

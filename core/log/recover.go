@@ -18,7 +18,8 @@ import (
 //
 //	start, end, damage (a string; empty if none)
 //	epochs    count, then each: epoch, first offset
-//	segments  count, then each: base, end, revision, size, created, newest, index points, last point's position, their checksum
+//	segments  count, then each: base, end, revision, size, created, newest, index points, last point's position, their checksum,
+//	          their interval, and whether it is sealed (1 byte)
 func (l *Log) Snapshot(dst []byte) []byte {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -34,7 +35,8 @@ func (l *Log) Snapshot(dst []byte) []byte {
 	dst = appendNumbers(dst, int64(len(l.segments)))
 	for _, s := range l.segments {
 		dst = appendNumbers(dst, s.base, s.end, int64(s.revision), s.size, s.created, s.newest,
-			int64(s.index.count), s.index.lastPosition, int64(s.index.sum()))
+			int64(s.index.count), s.index.lastPosition, int64(s.index.sum()), int64(s.index.interval))
+		dst = kbin.AppendBool(dst, s.sealed)
 	}
 	return dst
 }
@@ -66,6 +68,7 @@ func (l *Log) Restore(r *kbin.Reader) {
 		s.written, s.synced, s.linked = s.size, s.size, true
 		count := int(r.Varlong())
 		s.index = index{count: count, saved: count, summed: count, lastPosition: r.Varlong(), checksum: uint32(r.Varlong())}
+		s.index.interval, s.sealed = r.Varint(), r.Bool()
 		l.segments = append(l.segments, s)
 		l.committed.segment, l.committed.position = s, s.size
 	}

@@ -30,6 +30,8 @@ type segment struct {
 	measured  bool // the file is known to be no shorter than written
 	cut       bool // the file is known to hold no leftovers of a crash
 	retired   bool
+	sealed    bool  // it takes no more appends, though it may be the last
+	reserve   int32 // bytes of disk that its file asks for when it is made
 }
 
 // errRetired is met by a read that raced with the deletion of its segment. Asking again gets the true answer.

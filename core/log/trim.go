@@ -52,6 +52,9 @@ type Retired struct {
 	segment *segment
 }
 
+// Dir returns the directory that the segment is in.
+func (r Retired) Dir() *Dir { return r.log.dir }
+
 // TakeRetired returns the segments given up so far, for the checkpoint that is being taken.
 func (st *Store) TakeRetired() []Retired {
 	st.mu.Lock()

@@ -71,6 +71,10 @@ func NewSurvey(fs vfs.FS, name string, logs []*log.Log, history History, current
 	return s
 }
 
+// AsOneEra makes the survey read every record, and count a key as scattered even if a handoff stood between its
+// partitions. It comes before the first round.
+func (s *Survey) AsOneEra(history History) { s.previous, s.eras = nil, []era{{history[0], 1}} }
+
 // Round reads what has been appended since the round before. For the last, the caller holds the topic's lock.
 func (s *Survey) Round(last bool) error {
 	name := fmt.Sprintf("%s-%d", s.name, s.rounds)

@@ -42,8 +42,9 @@ type Work struct {
 	Lanes  []Lane
 	Pieces []Piece
 
-	reader batch.Reader
-	placer placer
+	reader       batch.Reader
+	recompressed []byte
+	placer       placer
 	// These have one element for each record.
 	records      []batch.Record
 	keys         [][]byte
@@ -63,10 +64,11 @@ type Work struct {
 
 // Reset readies the work for another request. The pieces are invalid from then on.
 func (w *Work) Reset() {
-	if cap(w.records) > MaxRecords/16 || cap(w.built) > 16<<20 {
+	if cap(w.records) > MaxRecords/16 || cap(w.built)+cap(w.recompressed) > 16<<20 {
 		*w = Work{} // one huge request should not pin its memory
 	}
 	w.reader.Reset()
+	w.recompressed = w.recompressed[:0]
 	w.Lanes, w.Pieces, w.merged = w.Lanes[:0], w.Pieces[:0], w.merged[:0]
 	w.records, w.destinations, w.laneOf = w.records[:0], w.destinations[:0], w.laneOf[:0]
 }
@@ -95,10 +97,32 @@ func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, routed bool,
 			w.records[i].Timestamp = nowMillis
 		}
 	}
+	if rules.Recompress && b.Codec() != rules.Compression.Codec {
+		if b, err = w.recompress(b, rules); err != nil {
+			w.records = w.records[:from]
+			return err
+		}
+	}
+	traits := b.Traits()
+	traits.Level = rules.Compression.Level
 	w.Lanes = append(w.Lanes, Lane{
-		Partition: partition, Batch: b, Keyed: summary.Keyed, traits: b.Traits(), from: int32(from), to: int32(len(w.records)),
+		Partition: partition, Batch: b, Keyed: summary.Keyed, traits: traits, from: int32(from), to: int32(len(w.records)),
 	})
 	return nil
+}
+
+// recompress returns a copy of a batch in the topic's codec. Earlier copies stay valid if the space moves as it grows.
+func (w *Work) recompress(b batch.Batch, rules batch.Rules) (batch.Batch, error) {
+	start := len(w.recompressed)
+	space, err := w.reader.Recompress(w.recompressed, b, rules.Compression)
+	if size := len(space) - start; err == nil && size > rules.MaxBytes {
+		err = fault.New(kerr.MessageTooLarge, "under the topic's compression.type the batch has %d bytes, and its max.message.bytes is %d", size, rules.MaxBytes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.recompressed = space
+	return space[start:len(space):len(space)], nil
 }
 
 // Place asks the plugin, if there is a router, where each record goes. A lane that it fails on gets an Err.

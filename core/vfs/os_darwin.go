@@ -25,3 +25,6 @@ func syncFileSystem(fd int) error {
 
 // startWriteback is only a hint, and macOS has no call for it.
 func startWriteback(int, int64, int64) {}
+
+// reserveBlocks is only a hint, and one that a copy-on-write file system gains nothing from.
+func reserveBlocks(int, int64) {}

@@ -111,6 +111,12 @@ func (f *osFile) writeVectorWith(write func(int, [][]byte, int64) (int, error), 
 
 func (f *osFile) Sync() error { return f.call("sync", syncData) }
 
+func (f *osFile) Reserve(length int64) {
+	if fd, open := f.Descriptor(); open {
+		reserveBlocks(fd, length)
+	}
+}
+
 func (f *osFile) StartWriteback(position, length int64) {
 	if fd, open := f.Descriptor(); open {
 		startWriteback(fd, position, length)

@@ -17,3 +17,5 @@ func syncFileSystem(fd int) error { return unix.Syncfs(fd) }
 func startWriteback(fd int, position, length int64) {
 	_ = unix.SyncFileRange(fd, position, length, unix.SYNC_FILE_RANGE_WRITE)
 }
+
+func reserveBlocks(fd int, length int64) { _ = unix.Fallocate(fd, unix.FALLOC_FL_KEEP_SIZE, 0, length) }

@@ -96,6 +96,8 @@ func (f *simFile) Sync() error {
 // StartWriteback changes nothing, since a power cut may keep any unsynced block as it is.
 func (f *simFile) StartWriteback(int64, int64) {}
 
+func (f *simFile) Reserve(int64) {}
+
 func (f *simFile) Truncate(size int64) error {
 	return f.do(OpTruncate, size, func() error {
 		if size > f.maxSize() {

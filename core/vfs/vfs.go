@@ -41,6 +41,9 @@ type File interface {
 	Sync() error
 	// StartWriteback asks the kernel to begin writing a range out. It promises nothing.
 	StartWriteback(position, length int64)
+	// Reserve asks the file system to set blocks aside for the first length bytes, leaving the size as it is. It
+	// promises nothing. Truncate gives them back.
+	Reserve(length int64)
 	Truncate(size int64) error
 	Size() (int64, error)
 	// Map returns the whole file, read-only and outside the Go heap. The bytes outlive Close, until unmap.
