@@ -12,8 +12,8 @@ func TestDemoShowsDisorderOnlyOnThePlainTopic(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &output)
 	}
 	for _, row := range []string{
-		`plain +partitioner=none +25000 +7 +[1-9]\d*\n`,
-		`routed +partitioner=sticky +25000 +7 +0\n`,
+		`plain +partitioner=none +\d{5,} +7 +[1-9]\d*\n`,
+		`routed +partitioner=sticky +\d{5,} +7 +0\n`,
 	} {
 		if !regexp.MustCompile(row).MatchString(output.String()) {
 			t.Errorf("no row matches %s:\n%s", row, &output)

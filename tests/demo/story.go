@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"text/tabwriter"
 
 	"golang.org/x/sync/errgroup"
@@ -14,12 +13,14 @@ import (
 
 const (
 	fewPartitions, manyPartitions = 4, 7
-	recordsPerKey                 = 50 // in each of the two sends
+	recordsPerKey                 = 100 // in each half of the story
 )
 
 // tell takes a plain and a routed topic through the same steps and compares them.
 func tell(ctx context.Context, out io.Writer, addr string) error {
 	trials := []*trial{newTrial(addr, "plain", "none"), newTrial(addr, "routed", "sticky")}
+	defer trials[0].close()
+	defer trials[1].close()
 	known, fresh := order.Keys("customer", 200), order.Keys("new-customer", 100)
 	steps := []struct {
 		caption string
@@ -30,16 +31,16 @@ func tell(ctx context.Context, out io.Writer, addr string) error {
 			func(t *trial) error { return t.create(ctx) },
 		},
 		{
-			fmt.Sprintf("Send each topic %d numbered records for each of %d keys, with a stock client.", recordsPerKey, len(known)),
-			func(t *trial) error { return t.send(ctx, known) },
+			fmt.Sprintf("Start a stock producer on each, which sends numbered records for %d keys without a break.", len(known)),
+			func(t *trial) error { return t.startProducer(ctx, known) },
 		},
 		{
-			fmt.Sprintf("Grow both to %d partitions. The client now hashes most keys elsewhere.", manyPartitions),
+			fmt.Sprintf("Grow both to %d partitions while it runs. It soon notices, and hashes most keys elsewhere.", manyPartitions),
 			func(t *trial) error { return t.grow(ctx) },
 		},
 		{
-			fmt.Sprintf("Send %d more for each key, and for %d new keys.", recordsPerKey, len(fresh)),
-			func(t *trial) error { return t.send(ctx, slices.Concat(known, fresh)) },
+			fmt.Sprintf("Let it carry on, now with %d new keys as well, and then stop it.", len(fresh)),
+			func(t *trial) error { return t.finishWith(fresh) },
 		},
 		{
 			"Read each topic from its start, in a consumer group.",

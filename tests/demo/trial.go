@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"weir/tests/harness/driver"
 	"weir/tests/harness/driver/franzgo"
@@ -15,6 +16,7 @@ type trial struct {
 	topic       driver.Topic
 	partitioner string
 	checker     order.Checker
+	producer    *producer
 	records     int
 	partitions  map[int32]bool
 }
@@ -30,12 +32,30 @@ func (t *trial) create(ctx context.Context) error {
 	return client.Admin.Set(ctx, t.topic, "partitioner", t.partitioner)
 }
 
-func (t *trial) send(ctx context.Context, keys []string) error {
-	return client.Produce(ctx, driver.ProduceJob{Topic: t.topic, Records: t.checker.Rounds(keys, recordsPerKey)})
+func (t *trial) startProducer(ctx context.Context, keys []string) (err error) {
+	if t.producer, err = startProducer(ctx, t.topic, &t.checker, keys); err != nil {
+		return err
+	}
+	return t.producer.awaitRounds(recordsPerKey)
 }
 
+// grow returns once the producer has learnt the new count.
 func (t *trial) grow(ctx context.Context) error {
-	return client.Admin.Grow(ctx, t.topic, manyPartitions)
+	if err := client.Admin.Grow(ctx, t.topic, manyPartitions); err != nil {
+		return err
+	}
+	return t.producer.await(t.producer.usedNewPartition.Load)
+}
+
+func (t *trial) finishWith(keys []string) error {
+	t.producer.addKeys(keys)
+	return errors.Join(t.producer.awaitRounds(recordsPerKey), t.producer.stop())
+}
+
+func (t *trial) close() {
+	if t.producer != nil {
+		t.producer.client.Close()
+	}
 }
 
 func (t *trial) read(ctx context.Context) error {
