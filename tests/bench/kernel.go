@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -52,6 +53,28 @@ func procBytes(path, name string) (uint64, error) {
 func residentBytes(pid int) (float64, error) {
 	resident, err := procBytes(fmt.Sprintf("/proc/%d/status", pid), "VmRSS")
 	return float64(resident), err
+}
+
+// anonymousBytes is the resident memory that no file backs: the heap, with its garbage, and the stacks.
+func anonymousBytes(pid int) (float64, error) {
+	resident, err := procBytes(fmt.Sprintf("/proc/%d/status", pid), "RssAnon")
+	return float64(resident), err
+}
+
+// mappedBytes is how much of its address space a process has mapped from the files that are now in a folder.
+func mappedBytes(pid int, dir string) (total float64, err error) {
+	maps, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	for line := range strings.Lines(string(maps)) {
+		if err == nil && strings.Contains(line, dir+"/") && !strings.HasSuffix(line, "(deleted)\n") {
+			var from, to uint64
+			_, err = fmt.Sscanf(line, "%x-%x", &from, &to)
+			total += float64(to - from)
+		}
+	}
+	return total, err
 }
 
 func openFiles(pid int) (int, error) {

@@ -46,11 +46,14 @@ func run(ctx context.Context, args []string) error {
 	if b.launcher, err = newLauncher(ctx, dir, o.brokers); err != nil {
 		return err
 	}
+	if len(o.homes) > 0 {
+		return b.reportHomes(ctx, hardware, args)
+	}
 
 	result := report{hardware, proc.KafkaVersion, args, slices.Concat(b.workloadRows(ctx), b.sizeRows(ctx))}
 	fmt.Print(result.markdown())
 	if o.jsonPath != "" {
-		err = result.writeJSON(o.jsonPath)
+		err = writeJSON(o.jsonPath, result)
 	}
 	for _, r := range result.Rows {
 		if r.Failure != "" {

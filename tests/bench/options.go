@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -20,6 +21,7 @@ type options struct {
 	runTime, warm             time.Duration
 	runBytes                  int64
 	crowd                     int
+	homes                     []int // the numbers of keys to measure a table of homes with
 	changes                   shape
 	dir, jsonPath, profileDir string
 }
@@ -49,6 +51,7 @@ func parseOptions(args []string) (o options, err error) {
 	mebibytes := flags.Int64("mib", 1024, "the most MiB that a run produces")
 	flags.DurationVar(&o.warm, "warm", 20*time.Second, "the longest that Kafka is warmed for a workload; three times that for the first")
 	flags.IntVar(&o.crowd, "crowd", 10_000, "Kafka's partitions for partitions-memory and recovery; Weir gets ten times as many")
+	flags.Func("homes", "instead of comparing brokers, measure a table of homes with each of these numbers of keys", o.parseHomes)
 	flags.IntVar(&o.changes.ValueBytes, "size", 0, "override the bytes in a record's value")
 	flags.IntVar(&o.changes.Records, "records", 0, "override the records in a batch")
 	flags.IntVar(&o.changes.Batches, "batches", 0, "override the batches in a request")
@@ -62,6 +65,9 @@ func parseOptions(args []string) (o options, err error) {
 		return o, err
 	}
 	o.only, o.brokers = strings.Split(*only, ","), slices.Compact(slices.Sorted(strings.SplitSeq(*brokers, ",")))
+	if len(o.homes) > 0 {
+		o.brokers = []string{weirName}
+	}
 	o.runTime, o.runBytes = time.Duration(*seconds*float64(time.Second)), *mebibytes<<20
 
 	switch c := o.changes; {
@@ -79,6 +85,17 @@ func parseOptions(args []string) (o options, err error) {
 		checkNames("-brokers", o.brokers, []string{kafkaName, weirName}),
 		checkNames("-codec", []string{cmp.Or(o.changes.Codec, "none")}, slices.Sorted(maps.Keys(codecs))),
 	)
+}
+
+func (o *options) parseHomes(list string) error {
+	for text := range strings.SplitSeq(list, ",") {
+		keys, err := strconv.Atoi(text)
+		if err != nil || keys < fewestHomes || keys > mostHomes {
+			return fmt.Errorf("%q is not a number from %d to %d", text, fewestHomes, mostHomes)
+		}
+		o.homes = append(o.homes, keys)
+	}
+	return nil
 }
 
 func checkNames(flagName string, given, valid []string) error {

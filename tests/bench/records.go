@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"time"
 
@@ -36,20 +37,35 @@ type load [][][]laneBatch
 
 // newLoad makes the same records on every call, so that both brokers get the same bytes.
 func newLoad(s shape) (load, error) {
-	compressor, err := kgo.DefaultCompressor(codecs[s.Codec])
+	maker, err := newBatchMaker(s, javaHash)
 	if err != nil {
 		return nil, err
 	}
-	maker := batchMaker{
+	return maker.deal(min(s.Keys, maxLoadBytes/(keyBytes+s.ValueBytes))), nil
+}
+
+// The ways in which stock clients choose a key's lane.
+var (
+	javaHash       = kgo.StickyKeyPartitioner(nil)
+	librdkafkaHash = kgo.StickyKeyPartitioner(func(key []byte, lanes int) int { return int(crc32.ChecksumIEEE(key) % uint32(lanes)) })
+)
+
+func newBatchMaker(s shape, hash kgo.Partitioner) (*batchMaker, error) {
+	compressor, err := kgo.DefaultCompressor(codecs[s.Codec])
+	return &batchMaker{
 		shape:      s,
-		keys:       newKeyDealer(s.Partitions),
+		keys:       &keyDealer{hash: hash.ForTopic(""), waiting: make([][][]byte, s.Partitions)},
 		random:     rand.New(rand.NewPCG(1, 2)),
 		compressor: compressor,
 		timestamp:  time.Now().UnixMilli(),
-	}
+	}, err
+}
+
+// deal makes a load of at least that many records, with keys that the maker has not used before.
+func (m *batchMaker) deal(records int) load {
+	s := m.shape
 	// In one turn every connection sends one request.
 	batchesPerTurn := s.Connections * s.Batches
-	records := min(s.Keys, maxLoadBytes/(keyBytes+s.ValueBytes))
 	turns := max(divideUp(records, batchesPerTurn*s.Records), divideUp(s.Partitions, batchesPerTurn))
 
 	requests, dealt := make(load, s.Connections), 0
@@ -57,13 +73,13 @@ func newLoad(s shape) (load, error) {
 		for connection := range requests {
 			request := make([]laneBatch, s.Batches)
 			for i := range request {
-				request[i] = maker.batchFor(dealt % s.Partitions)
+				request[i] = m.batchFor(dealt % s.Partitions)
 				dealt++
 			}
 			requests[connection] = append(requests[connection], request)
 		}
 	}
-	return requests, nil
+	return requests
 }
 
 func divideUp(a, b int) int { return (a + b - 1) / b }
@@ -114,15 +130,11 @@ func (m *batchMaker) value() []byte {
 	return value[:m.shape.ValueBytes]
 }
 
-// keyDealer hands out distinct keys that the Java client would send to a given lane.
+// keyDealer hands out distinct keys that a client would send to a given lane. Every dealer draws on the same keys.
 type keyDealer struct {
-	murmur2 kgo.TopicPartitioner
+	hash    kgo.TopicPartitioner
 	waiting [][][]byte // by lane
 	made    uint64
-}
-
-func newKeyDealer(lanes int) *keyDealer {
-	return &keyDealer{murmur2: kgo.StickyKeyPartitioner(nil).ForTopic(""), waiting: make([][][]byte, lanes)}
 }
 
 func (d *keyDealer) next(lane int) []byte {
@@ -130,7 +142,7 @@ func (d *keyDealer) next(lane int) []byte {
 		d.made++
 		// An odd multiplier permutes the 44-bit numbers, so keys look random and never repeat.
 		key := fmt.Appendf(nil, "user-%011x", d.made*0x9e3779b97f4a7c15&(1<<44-1))
-		home := d.murmur2.Partition(&kgo.Record{Key: key}, len(d.waiting))
+		home := d.hash.Partition(&kgo.Record{Key: key}, len(d.waiting))
 		d.waiting[home] = append(d.waiting[home], key)
 	}
 	key := d.waiting[lane][0]

@@ -84,12 +84,16 @@ func (r *row) conclude(failure error) {
 		return
 	}
 	for broker, scores := range r.Scores {
-		sorted := slices.Sorted(slices.Values(scores))
-		r.Medians[broker] = (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+		r.Medians[broker] = median(scores)
 	}
 	if len(r.Medians) == 2 {
 		r.Ratio = r.Unit.merit(r.Medians[weirName]) / r.Unit.merit(r.Medians[kafkaName])
 	}
+}
+
+func median(scores []float64) float64 {
+	sorted := slices.Sorted(slices.Values(scores))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 func (r *row) cells() []string {
@@ -108,11 +112,11 @@ func (r *row) cells() []string {
 }
 
 func (r *row) cell(broker string) string {
-	median, ok := r.Medians[broker]
+	middle, ok := r.Medians[broker]
 	if !ok {
 		return ""
 	}
-	text := r.Unit.format(median)
+	text := r.Unit.format(middle)
 	if detail := r.Details[broker]; detail != "" {
 		text += " (" + detail + ")"
 	}
@@ -136,16 +140,20 @@ func (r report) markdown() string {
 	for _, row := range r.Rows {
 		text.WriteString("| " + strings.Join(row.cells(), " | ") + " |\n")
 	}
-	command := append([]string{"go run ./tests/bench"}, r.Arguments...)
-	fmt.Fprintf(&text, "\nMeasured with `%s` on %s.\n", strings.Join(command, " "), r.Hardware)
+	text.WriteString(provenance(r.Arguments, r.Hardware))
 	if slices.ContainsFunc(r.Rows, func(r row) bool { return r.KafkaStillWarming }) {
 		text.WriteString("\n† Kafka's warm-up ended before its score had levelled, so the ratio may flatter Weir. Raise `-warm`.\n")
 	}
 	return text.String()
 }
 
-func (r report) writeJSON(path string) error {
-	text, err := json.MarshalIndent(r, "", "  ")
+func provenance(args []string, hardware string) string {
+	command := append([]string{"go run ./tests/bench"}, args...)
+	return fmt.Sprintf("\nMeasured with `%s` on %s.\n", strings.Join(command, " "), hardware)
+}
+
+func writeJSON(path string, figures any) error {
+	text, err := json.MarshalIndent(figures, "", "  ")
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,22 @@ func (t topic) create(c *connection, values settings) error {
 	})
 }
 
+// grow returns after the cut.
+func (t topic) grow(c *connection, partitions int) error {
+	response, err := call[*kmsg.CreatePartitionsResponse](c, &kmsg.CreatePartitionsRequest{
+		Version: 3, TimeoutMillis: requestWaitMillis, Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: t.name, Count: int32(partitions)}},
+	})
+	if err != nil {
+		return err
+	}
+	for _, grown := range response.Topics {
+		if err := refusal(grown.ErrorCode, grown.ErrorMessage); err != nil {
+			return fmt.Errorf("growing topic %s: %w", t.name, err)
+		}
+	}
+	return nil
+}
+
 func (t topic) delete(c *connection) error {
 	response, err := call[*kmsg.DeleteTopicsResponse](c, &kmsg.DeleteTopicsRequest{
 		Version: 5, TimeoutMillis: requestWaitMillis, TopicNames: []string{t.name},

@@ -28,6 +28,7 @@ type trial struct {
 	sockets   []*connection
 	producers []*producer
 	consumers []*consumer
+	retired   volume // what earlier producers sent
 }
 
 // open creates the topic and sends each connection's first request, so that no run times the setting up.
@@ -39,17 +40,8 @@ func (t *trial) open(requests load, fillBytes int64) (err error) {
 	if err := t.topic.create(t.control, t.settings[t.broker.name]); err != nil {
 		return err
 	}
-	effects := effectsByLength{}
-	for _, own := range requests {
-		c, err := t.connect()
-		if err != nil {
-			return err
-		}
-		p, err := newProducer(c, t.topic, own, effects)
-		if err != nil {
-			return err
-		}
-		t.producers = append(t.producers, p)
+	if err := t.replaceProducers(requests); err != nil {
+		return err
 	}
 	if t.activity != fetching {
 		fillBytes = 0
@@ -62,6 +54,24 @@ func (t *trial) open(requests load, fillBytes int64) (err error) {
 		return err
 	}
 	return t.openConsumers(ends)
+}
+
+// replaceProducers connects a new producer for each connection of the load.
+func (t *trial) replaceProducers(requests load) error {
+	t.retired, t.producers = t.sent(), nil
+	effects := effectsByLength{}
+	for _, own := range requests {
+		c, err := t.connect()
+		if err != nil {
+			return err
+		}
+		p, err := newProducer(c, t.topic, own, effects)
+		if err != nil {
+			return err
+		}
+		t.producers = append(t.producers, p)
+	}
+	return nil
 }
 
 // openConsumers deals the partitions that hold records out to the connections.
@@ -106,7 +116,8 @@ func (t *trial) close() (err error) {
 	return t.broker.awaitRemoved(t.topic)
 }
 
-func (t *trial) sent() (total volume) {
+func (t *trial) sent() volume {
+	total := t.retired
 	for _, p := range t.producers {
 		total.add(p.sent)
 	}

@@ -49,6 +49,8 @@ const scaffoldName = "benchjump"
 
 const defaultKeys = 250_000
 
+var keyedShape = shape{Partitions: 64, Connections: 4, InFlight: 4, Batches: 64, Records: 128, ValueBytes: 100, Codec: "none", Keys: defaultKeys}
+
 func allWorkloads() []workload {
 	var (
 		unsynced = map[string]settings{weirName: {"flush.policy": "os"}}
@@ -58,7 +60,7 @@ func allWorkloads() []workload {
 	of := func(partitions, connections, inFlight, batches, records, valueBytes int, codec string) shape {
 		return shape{partitions, connections, inFlight, batches, records, valueBytes, codec, defaultKeys}
 	}
-	keyed, single := of(64, 4, 4, 64, 128, 100, "none"), of(16, 64, 1, 1, 1, 100, "none")
+	keyed, single := keyedShape, of(16, 64, 1, 1, 1, 100, "none")
 	return []workload{
 		{"bulk", producing, of(4, 4, 4, 1, 250, 1024, "none"), unsynced, perCPUSecond, 3},
 		{"keyed", producing, keyed, unsynced, perCPUSecond, 2},
