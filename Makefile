@@ -10,7 +10,7 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 # -parallel: those tests mostly wait, so more of them fit than there are cores.
 GO_TEST := go test -count=1 -parallel 4
 
-.PHONY: run build test lint compat compat-full demo bench
+.PHONY: run build test lint compat compat-full mutants demo bench bench-homes
 
 run: build
 	exec bin/weir serve --config broker.toml $(ARGS)
@@ -36,8 +36,14 @@ compat:
 compat-full:
 	$(GO_TEST) -tags compat -timeout 60m ./tests/compat $(ARGS) -full
 
+mutants:
+	@go run ./tests/mutants
+
 demo:
 	@go run ./tests/demo
 
 bench:
 	go run ./tests/bench $(ARGS)
+
+bench-homes:
+	go run ./tests/bench -homes 10000000,1000000 -mib 512 $(ARGS)
