@@ -18,7 +18,7 @@ func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now 
 	resplit := false
 	for i := range a.work.Lanes {
 		lane := &a.work.Lanes[i]
-		if !t.admit(a, i) && !lane.Dropped {
+		if !b.admit(t, a, i) && !lane.Dropped {
 			lane.Dropped, resplit = true, true
 		}
 	}
@@ -34,7 +34,7 @@ func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now 
 }
 
 // admit reports whether a lane's batch is to be stored. If not, it fills in the outcome.
-func (t *topic) admit(a *appending, i int) bool {
+func (b *Broker) admit(t *topic, a *appending, i int) bool {
 	lane, outcome := &a.work.Lanes[i], a.batches[i]
 	p := a.view.partitions[lane.Partition]
 	outcome.LogStart = t.tailOf(p).Start
@@ -47,9 +47,11 @@ func (t *topic) admit(a *appending, i int) bool {
 		err = unknownTopic(a.view.Name)
 	case p.laneOf == t.appends:
 		err = fault.New(kerr.InvalidRequest, "the request names partition %d of topic %s twice", lane.Partition, a.view.Name)
-	case lane.Batch.Transactional():
-		err = fault.New(kerr.InvalidTxnState, "the batch belongs to no open transaction")
-	case lane.Batch.ProducerID() >= 0:
+	case lane.Batch.ProducerID() >= 0 || lane.Batch.Transactional():
+		if refusal := b.checkTransaction(t, lane.Partition, lane.Batch); refusal != nil {
+			err = refusal
+			break
+		}
 		original, duplicate, sequenceErr := t.sequences.Check(receiptFor(lane.Partition, lane.Batch))
 		if duplicate {
 			if outcome.BaseOffset = original.Offset; lane.Batch.LogAppendTime() {

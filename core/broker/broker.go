@@ -1,7 +1,7 @@
 // Package broker puts the core's parts in sequence. Each operation that a client can ask for is one method here.
 //
 // Locks are taken in this order: the pipeline's turns, topicSet.edits, a topic's mu, the group coordinator's, the
-// pipeline's mu, a log's. No lock but a turn is held while waiting for the disk.
+// transaction coordinator's, the pipeline's mu, a log's. No lock but a turn is held while waiting for the disk.
 package broker
 
 import (
@@ -11,6 +11,7 @@ import (
 	"io"
 	"log/slog"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"weir/core/catalog"
@@ -21,6 +22,7 @@ import (
 	"weir/core/log"
 	"weir/core/policy"
 	"weir/core/producer"
+	"weir/core/txn"
 	"weir/core/vfs"
 )
 
@@ -67,9 +69,10 @@ func (t Tuning) withDefaults() Tuning {
 
 // The owners of journal entries. Their numbers are stored.
 const (
-	ownerTopics      journal.Owner = 1
-	ownerProducerIDs journal.Owner = 2
-	ownerGroups      journal.Owner = 3
+	ownerTopics       journal.Owner = 1
+	ownerProducerIDs  journal.Owner = 2
+	ownerGroups       journal.Owner = 3
+	ownerTransactions journal.Owner = 4
 )
 
 type ownedPart struct {
@@ -94,15 +97,18 @@ type Broker struct {
 	salt     uint32
 
 	// parts are in the order of their locks.
-	parts       []ownedPart
-	topics      *topicSet
-	groups      *group.Coordinator
-	producerIDs *producer.IDs
+	parts        []ownedPart
+	topics       *topicSet
+	groups       *group.Coordinator
+	transactions *txn.Coordinator
+	producerIDs  *producer.IDs
 
 	modules     *modules
 	checkpoints checkpointer
 	tasks       tasks
 	sessions    sessions
+	// watchingTimeouts is set while a look at the open transactions is scheduled.
+	watchingTimeouts atomic.Bool
 }
 
 // Open claims a data directory, recovers what it holds and starts serving it.
@@ -145,7 +151,8 @@ func (b *Broker) assemble(host policy.Host) {
 		InitialDelay: b.limits.GroupInitialDelay, Changed: b.groupsChanged,
 	})
 	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
-	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerProducerIDs, b.producerIDs}}
+	b.transactions = b.newTransactions()
+	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions}, {ownerProducerIDs, b.producerIDs}}
 }
 
 // partWriter is the journal.Writer of one part.

@@ -60,7 +60,7 @@ func (c *collection) readTopic(wanted *FetchTopic) {
 	}
 	for i := range wanted.Partitions {
 		f := &wanted.Partitions[i]
-		f.Err, f.HighWatermark, f.LastStable, f.LogStart, f.Records = topicErr, -1, -1, -1, log.Extent{}
+		f.Err, f.HighWatermark, f.LastStable, f.LogStart, f.Records, f.Aborted = topicErr, -1, -1, -1, log.Extent{}, nil
 		if grown && f.LeaderEpoch < 0 {
 			// A client that sends no epoch needs this to look for the new partitions.
 			f.Err = fault.New(kerr.NotLeaderForPartition, "topic %s has new partitions: refresh its metadata", wanted.Name)
@@ -86,6 +86,10 @@ func (c *collection) read(f *FetchPartition) error {
 	// The high watermark comes first, so that every handoff below it is known.
 	offsets := p.log.Offsets()
 	query := log.Query{From: f.Offset, Until: offsets.Committed, MaxBytes: max(min(int64(f.MaxBytes), c.room), 0), AtLeastOne: c.bytes == 0}
+	lastStable := p.lastStable(offsets)
+	if c.request.ReadCommitted {
+		query.Until = lastStable
+	}
 	if f.Offset < query.Until && c.topic.handoffs.any.Load() {
 		c.stopAtHandoff(f, &query)
 	}
@@ -93,11 +97,14 @@ func (c *collection) read(f *FetchPartition) error {
 	if err != nil {
 		return err
 	}
-	f.HighWatermark, f.LastStable, f.LogStart, f.Records = offsets.Committed, offsets.Committed, offsets.Start, records
+	f.HighWatermark, f.LastStable, f.LogStart, f.Records = offsets.Committed, lastStable, offsets.Start, records
 	c.request.watched = append(c.request.watched, watchedLog{log: p.log, seen: offsets.Committed})
 	if records.Length > 0 {
 		c.bytes, c.room = c.bytes+records.Length, c.room-records.Length
 		c.urgent = c.urgent || records.Next < query.Until
+		if c.request.ReadCommitted {
+			f.Aborted = p.abortedIn(f.Offset, records.Next)
+		}
 	}
 	return nil
 }

@@ -163,6 +163,7 @@ func (t *topic) applyEdit(e *edit) error {
 				return err
 			}
 			p.log.Trim(e.Starts[number])
+			p.trimTransactions()
 		}
 		t.forgetGenerations(view)
 	}

@@ -134,6 +134,9 @@ func (t *topic) applyAppend(e *appendEntry, direct log.Source, ticket *commit.Ti
 			source, ticket.Borrowers = direct, append(ticket.Borrowers, p.log)
 		}
 		ticket.Marks = append(ticket.Marks, p.log.Append(piece.batch, source, piece.roll, e.millis))
+		if piece.batch.Transactional() {
+			t.noteTransactional(p, piece.batch)
+		}
 		if piece.keyed {
 			p.keyedEnd = piece.batch.LastOffset() + 1
 		}

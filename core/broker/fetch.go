@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"weir/core/log"
+	"weir/core/txn"
 )
 
 const (
@@ -47,6 +48,8 @@ type FetchPartition struct {
 	Err                                 error
 	HighWatermark, LastStable, LogStart int64
 	Records                             log.Extent
+	// Aborted has the aborted transactions among the records, for a request that reads only what is committed.
+	Aborted []txn.Span
 }
 
 type watchedLog struct {

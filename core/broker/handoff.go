@@ -102,7 +102,7 @@ func (b *Broker) blockerOf(t *topic, group string) route.Blocker {
 func (v *topicView) deliverable(partition int32, from, until int64) bool {
 	found := false
 	err := new(log.Scanner).Scan(v.partitions[partition].log, from, until, func(b batch.Batch) (bool, error) {
-		found = !b.Control() && b.Count() > 0
+		found = !b.Control() && b.Count() > 0 && !v.partitions[partition].aborted(b)
 		return !found, nil
 	})
 	return found || err != nil

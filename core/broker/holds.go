@@ -39,9 +39,6 @@ func (b *Broker) releaseHolds(t *topic, due time.Time) {
 	if b.pipeline.Submit(&commit.Ticket{Stream: &t.stream}).Wait() != nil {
 		return
 	}
-	a, _ := appendings.Get().(*appending)
-	defer appendings.Put(a)
-	a.work.Reset()
 	t.mu.Lock()
 	if t.ticking = false; t.gone.Load() {
 		t.mu.Unlock()
@@ -51,13 +48,26 @@ func (b *Broker) releaseHolds(t *topic, due time.Time) {
 	if now.Sub(due) > stall {
 		t.aligner.Excuse(0, now)
 	}
+	a := b.submitReleased(t, now)
+	t.mu.Unlock()
+	a.awaitReleased()
+}
+
+// submitReleased appends the held records that need wait no more. It needs the topic's lock, and awaitReleased follows.
+func (b *Broker) submitReleased(t *topic, now time.Time) *appending {
+	a, _ := appendings.Get().(*appending)
+	a.work.Reset()
 	t.appends++
 	a.view, a.batches = t.view.Load(), a.batches[:0]
 	b.submitPieces(t, a, t.aligner.Release(&a.work, a.view.terms(now)), -1, now)
 	b.watchHolds(t)
-	t.mu.Unlock()
+	return a
+}
+
+func (a *appending) awaitReleased() {
 	_ = a.ticket.Wait() // a failure stops the whole broker
 	a.view = nil
+	appendings.Put(a)
 }
 
 // neverDirect keeps every piece of an entry in the journal. Released records have been acknowledged already, so their

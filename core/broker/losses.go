@@ -88,11 +88,15 @@ func (l *losses) findSynced() error {
 	return err
 }
 
-// blank leaves of an entry only the offsets that it took.
+// blank leaves of an entry only the offsets that it took. Markers stay: the journal holds them whole, and their
+// transactions' records were synced before they were written.
 func (e *appendEntry) blank() {
 	e.receipts, e.holds = nil, nil
 	for i := range e.pieces {
 		p := &e.pieces[i]
+		if p.batch.Control() {
+			continue
+		}
 		p.batch = batch.AppendEmpty(nil, p.batch.BaseOffset(), p.batch.LastOffsetDelta()+1, p.batch.LeaderEpoch())
 		p.direct, p.keyed = false, false
 	}

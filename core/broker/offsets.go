@@ -43,11 +43,15 @@ func (b *Broker) findOffset(q OffsetQuery) (FoundOffset, error) {
 		return nothingFound, err
 	}
 	offsets := p.log.Offsets()
+	end := offsets.Committed
+	if q.ReadCommitted {
+		end = p.lastStable(offsets)
+	}
 	var found FoundOffset
 	var ok bool
 	switch q.Timestamp {
 	case latestOffset:
-		return FoundOffset{Offset: offsets.Committed, Timestamp: -1, LeaderEpoch: view.LeaderEpoch}, nil
+		return FoundOffset{Offset: end, Timestamp: -1, LeaderEpoch: view.LeaderEpoch}, nil
 	case latestTieredOffset, earliestUploadOffset:
 		return nothingFound, nil
 	case earliestOffset, earliestLocalOffset:
@@ -57,9 +61,9 @@ func (b *Broker) findOffset(q OffsetQuery) (FoundOffset, error) {
 		}
 		return found, nil
 	case newestTimestamp:
-		found, ok, err = p.log.Newest(offsets.Committed)
+		found, ok, err = p.log.Newest(end)
 	default:
-		found, ok, err = p.log.FirstSince(q.Timestamp, offsets.Committed)
+		found, ok, err = p.log.FirstSince(q.Timestamp, end)
 	}
 	if !ok {
 		return nothingFound, err

@@ -143,23 +143,3 @@ func (r *ProduceRequest) Wait() {
 func (p *ProduceBatch) refuse(err error) {
 	p.Err, p.BaseOffset, p.LogAppendTime = err, NoOffset, -1
 }
-
-// InitProducer asks for a producer id.
-type InitProducer struct {
-	TransactionalID *string
-	TimeoutMillis   int32
-	ID              int64
-	Epoch           int16
-}
-
-// InitProducer returns an id that no other producer has had.
-func (b *Broker) InitProducer(_ *Session, request InitProducer) (id int64, epoch int16, err error) {
-	if request.TransactionalID != nil {
-		return -1, -1, fault.New(kerr.UnsupportedVersion, "this broker has no transactions")
-	}
-	id, allocated := b.producerIDs.Allocate()
-	if err := allocated.Wait(); err != nil {
-		return -1, -1, err
-	}
-	return id, 0, nil
-}

@@ -61,7 +61,10 @@ func (b *Broker) recover() error {
 			return err
 		}
 	}
-	return b.resumeTopics(crashed)
+	if err := b.resumeTopics(crashed); err != nil {
+		return err
+	}
+	return b.resumeTransactions(crashed)
 }
 
 func (b *Broker) replay(checkpoint *journal.Checkpoint) (journal.Position, error) {

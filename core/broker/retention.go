@@ -23,6 +23,7 @@ func (b *Broker) sweep() {
 		}
 	}
 	b.removeLingering()
+	b.expireTransactionalIDs()
 	if b.store.HasRetired() {
 		if err := b.checkpoint(false); err != nil {
 			b.pipeline.Fail(err)
@@ -101,7 +102,7 @@ func (b *Broker) askRetention(view *topicView, config *catalog.Config, retention
 		if err != nil {
 			return err
 		}
-		if !config.Cleanup.Deletes {
+		if plan.Start = min(plan.Start, p.lastStable(offsets)); !config.Cleanup.Deletes {
 			plan.Start = offsets.Start
 		}
 		visit(p.log.Partition(), ask.EffectOf(plan))

@@ -16,7 +16,7 @@ import (
 //	  a topicSnapshot  length, then JSON
 //	  its held records length, then the aligner's snapshot
 //	  its producers
-//	  partitions       each: the offset after its last keyed record, then its log
+//	  partitions       each: the offset after its last keyed record, its log, then its transactions
 type catalogSnapshot struct {
 	ClusterID string            `json:"cluster_id"`
 	Defaults  catalog.Settings  `json:"defaults"`
@@ -41,7 +41,7 @@ func (ts *topicSet) Snapshot() []byte {
 		data = kbin.AppendVarintBytes(data, t.aligner.Snapshot())
 		data = t.sequences.Snapshot(data)
 		for _, p := range view.partitions {
-			data = p.log.Snapshot(kbin.AppendVarlong(data, p.keyedEnd))
+			data = p.snapshotTransactions(p.log.Snapshot(kbin.AppendVarlong(data, p.keyedEnd)))
 		}
 	}
 	return data
@@ -73,6 +73,7 @@ func (ts *topicSet) Restore(snapshot []byte) error {
 		for _, p := range t.view.Load().partitions {
 			p.keyedEnd = r.Varlong()
 			p.log.Restore(r)
+			t.restoreTransactions(p, r)
 		}
 	}
 	return r.Complete()

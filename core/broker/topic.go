@@ -13,6 +13,7 @@ import (
 	"weir/core/log"
 	"weir/core/producer"
 	"weir/core/route"
+	"weir/core/txn"
 )
 
 // topic is one topic's state. Whoever holds mu is its one writer.
@@ -32,6 +33,8 @@ type topic struct {
 	history   route.History
 	aligner   route.Aligner
 	readers   route.Readers
+	// destinations has, by producer id, the partitions on which a transaction is open.
+	destinations map[int64][]int32
 	// appends counts the calls to append, to tell which partitions the one at hand has touched.
 	appends uint64
 	syncer  syncer
@@ -60,6 +63,8 @@ type partition struct {
 	log *log.Log
 	// keyedEnd is the offset after the last record with a key.
 	keyedEnd int64
+	// transactions is nil until the first transactional batch. It is read without the lock.
+	transactions atomic.Pointer[txn.Index]
 
 	// tail is where the next piece goes, if tailOf is the topic's count of appends. So with laneOf, for a batch sent here.
 	tail           log.Tail

@@ -149,6 +149,8 @@ type Limits struct {
 	HandoffExemptGroups string
 	MaxRequestBytes     int
 
+	TransactionMaxTimeout, TransactionalIDLifetime time.Duration
+
 	IgnoreReplication    bool
 	CompactionCheckEvery time.Duration
 	CompactionKeyBytes   int
@@ -183,6 +185,14 @@ var brokerSettings = table[Limits]{
 		name: "group.initial.rebalance.delay.ms", form: duration(0, dayMillis), builtIn: "250",
 		field: func(l *Limits) any { return &l.GroupInitialDelay },
 		doc:   "How long an empty group waits for more members before its first assignment.",
+	}, {
+		name: "transaction.max.timeout.ms", form: duration(1, dayMillis), builtIn: "900000",
+		field: func(l *Limits) any { return &l.TransactionMaxTimeout },
+		doc:   "The longest transaction timeout that a producer may ask for.",
+	}, {
+		name: "transactional.id.expiration.ms", form: duration(1, math.MaxInt32), builtIn: "604800000",
+		field: func(l *Limits) any { return &l.TransactionalIDLifetime },
+		doc:   "How long a transactional id is remembered after its last transaction.",
 	}, {
 		name: "socket.request.max.bytes", form: size(1<<10, math.MaxInt32), builtIn: "104857600",
 		field: func(l *Limits) any { return &l.MaxRequestBytes },

@@ -102,6 +102,7 @@ func TestBuiltInDefaults(t *testing.T) {
 		AutoCreateTopics: true, DefaultPartitions: 1, MaxPartitions: 1_000_000, MaxRequestBytes: 100 << 20,
 		CompactionCheckEvery: 15 * time.Second, CompactionKeyBytes: 128 << 20,
 		RetentionCheckEvery: 30 * time.Second, GroupInitialDelay: 250 * time.Millisecond, HandoffExemptGroups: "console-consumer-*",
+		TransactionMaxTimeout: 15 * time.Minute, TransactionalIDLifetime: 7 * 24 * time.Hour,
 	}
 	if got := DefaultLimits(); got != limits {
 		t.Errorf("got %+v", got)

@@ -72,16 +72,18 @@ func (c *Coordinator) Commit(request CommitRequest, exists Exists) (journal.Comm
 		return nil, err
 	}
 	stamp := storedOffset{committedMillis: c.options.Clock.Now().UnixMilli(), retentionMillis: max(request.Retention.Milliseconds(), 0)}
-	accepted := accept(request.Topics, stamp, func(_ string, p PartitionOffset) error {
-		if utf8.RuneCountInString(p.Metadata) > MaxMetadataLength {
-			return errLongMetadata
-		}
-		return nil
-	})
+	accepted := accept(request.Topics, stamp, checkMetadata)
 	if len(accepted) > 0 {
 		c.write(encodeOffsets(request.Group, accepted))
 	}
 	return c.lastWrite, nil
+}
+
+func checkMetadata(_ string, p PartitionOffset) error {
+	if utf8.RuneCountInString(p.Metadata) > MaxMetadataLength {
+		return errLongMetadata
+	}
+	return nil
 }
 
 // lockScreened refuses the partitions that do not exist, and takes the lock. It looks again if a topic was dropped in

@@ -165,7 +165,12 @@ func (call *fetchCall) encodeFetched(e *encoder, fetched *broker.FetchPartition)
 		e.int64(logStart)
 	}
 	if call.request.ReadCommitted {
-		e.length(0) // aborted transactions
+		e.length(len(fetched.Aborted))
+		for _, aborted := range fetched.Aborted {
+			e.int64(aborted.ID)
+			e.int64(aborted.First)
+			e.noTags()
+		}
 	} else {
 		e.length(-1)
 	}

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -23,7 +24,7 @@ func (c *conn) offsetFetch(_ context.Context, req *kmsg.OffsetFetchRequest) *kms
 			}
 			answeredInFull[asked.Group] = true
 		}
-		resp.Groups = append(resp.Groups, c.fetchGroupOffsets(asked))
+		resp.Groups = append(resp.Groups, c.fetchGroupOffsets(asked, req.RequireStable))
 	}
 	return resp
 }
@@ -36,7 +37,7 @@ func (c *conn) offsetFetchOneGroup(req *kmsg.OffsetFetchRequest) *kmsg.OffsetFet
 	for i, topic := range req.Topics {
 		asked.Topics[i].Topic, asked.Topics[i].Partitions = topic.Topic, topic.Partitions
 	}
-	found := c.fetchGroupOffsets(asked)
+	found := c.fetchGroupOffsets(asked, req.RequireStable)
 	resp := kmsg.NewPtrOffsetFetchResponse()
 	resp.ErrorCode = found.ErrorCode
 	for _, topic := range found.Topics {
@@ -49,7 +50,7 @@ func (c *conn) offsetFetchOneGroup(req *kmsg.OffsetFetchRequest) *kmsg.OffsetFet
 	return resp
 }
 
-func (c *conn) fetchGroupOffsets(asked kmsg.OffsetFetchRequestGroup) kmsg.OffsetFetchResponseGroup {
+func (c *conn) fetchGroupOffsets(asked kmsg.OffsetFetchRequestGroup, stable bool) kmsg.OffsetFetchResponseGroup {
 	var topics []group.TopicOffsets
 	if asked.Topics != nil {
 		topics = make([]group.TopicOffsets, len(asked.Topics))
@@ -60,7 +61,11 @@ func (c *conn) fetchGroupOffsets(asked kmsg.OffsetFetchRequestGroup) kmsg.Offset
 			topics[i].Partitions[j].Partition = partition
 		}
 	}
-	topics, err := c.broker.FetchOffsets(c.session, asked.Group, topics)
+	fetch := c.broker.FetchOffsets
+	if stable {
+		fetch = c.broker.FetchStableOffsets
+	}
+	topics, err := fetch(c.session, asked.Group, topics)
 	found := kmsg.OffsetFetchResponseGroup{Group: asked.Group, ErrorCode: fault.Code(err)}
 	for _, topic := range topics {
 		partitions := make([]kmsg.OffsetFetchResponseGroupTopicPartition, len(topic.Partitions))
@@ -68,7 +73,7 @@ func (c *conn) fetchGroupOffsets(asked kmsg.OffsetFetchRequestGroup) kmsg.Offset
 			p := &topic.Partitions[i]
 			partitions[i] = kmsg.OffsetFetchResponseGroupTopicPartition{
 				Partition: p.Partition, Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: &p.Metadata,
-				ErrorCode: found.ErrorCode, // version 1 has no other place for it
+				ErrorCode: cmp.Or(found.ErrorCode, fault.Code(p.Err)), // version 1 has no other place for the group's
 			}
 		}
 		found.Topics = append(found.Topics, kmsg.OffsetFetchResponseGroupTopic{Topic: topic.Topic, Partitions: partitions})

@@ -6,10 +6,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/core/broker"
-	"weir/core/fault"
 )
 
-// initProducerID gives an idempotent producer its id and epoch.
+// initProducerID gives an idempotent or transactional producer its id and epoch.
 func (c *conn) initProducerID(_ context.Context, req *kmsg.InitProducerIDRequest) *kmsg.InitProducerIDResponse {
 	id, epoch, err := c.broker.InitProducer(c.session, broker.InitProducer{
 		TransactionalID: req.TransactionalID,
@@ -20,5 +19,7 @@ func (c *conn) initProducerID(_ context.Context, req *kmsg.InitProducerIDRequest
 	if err != nil {
 		id, epoch = -1, -1
 	}
-	return &kmsg.InitProducerIDResponse{ErrorCode: fault.Code(err), ProducerID: id, ProducerEpoch: epoch}
+	resp := kmsg.NewPtrInitProducerIDResponse()
+	resp.ErrorCode, resp.ProducerID, resp.ProducerEpoch = txnCode(err, req.Version >= 4), id, epoch
+	return resp
 }
