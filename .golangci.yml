@@ -95,13 +95,13 @@ linters:
         core-parts:
           list-mode: lax
           files: ["${config-path}/core/producer/**", "${config-path}/core/route/**", "${config-path}/core/compact/**", "${config-path}/core/group/**", "${config-path}/core/txn/**", "!$test"]
-          allow: [weir/core/fault, weir/core/clock, weir/core/vfs, weir/core/batch, weir/core/log, weir/core/journal, weir/core/home, weir/core/policy, weir/core/catalog]
+          allow: [weir/core/fault, weir/core/clock, weir/core/vfs, weir/core/batch, weir/core/log, weir/core/journal, weir/core/home, weir/core/policy, weir/core/catalog, weir/sdk]
           deny:
             - { pkg: "weir/", desc: only core/broker puts these parts together }
         core-top:
           list-mode: lax
           files: ["${config-path}/core/**", "!$test"]
-          allow: [weir/core/]
+          allow: [weir/core/, weir/sdk] # the SDK has the Java client's hash, which lane alignment needs too
           deny:
             - { pkg: "weir/", desc: core imports nothing else of the project }
         # Around it: cmd -> node -> config, protocol, plugins -> core.

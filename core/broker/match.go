@@ -124,10 +124,7 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 
 func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, skipped bool) {
 	sighting := route.Sighting{Offset: f.Offset, Shared: len(owners) > 1, Skipped: skipped}
-	// Among groups that look alike, only a Fetch at an offset that was just looked up can be one with no commit.
-	if sighting.Shared && !t.listings.has(listing{s.ClientID, f.Partition, f.Offset}) {
-		return
-	}
+	sighting.Listed = t.listings.has(listing{s.ClientID, f.Partition, f.Offset})
 	for _, owner := range owners {
 		if offset, ok := b.groups.Committed(owner.Group, view.Name, f.Partition); (ok && offset >= 0) || b.exempt.MatchString(owner.Group) {
 			continue

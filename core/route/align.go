@@ -104,7 +104,7 @@ func (a *Aligner) greet(from Origin, now time.Time) *sender {
 				s.floor = growth.From
 			}
 		}
-		s.top = max(s.top, s.floor)
+		s.top, s.learnt = s.floor, true
 	}
 	s.Origin, s.lastSeen = from, now
 	if s.away {
@@ -113,7 +113,8 @@ func (a *Aligner) greet(from Origin, now time.Time) *sender {
 	for _, orphan := range a.orphans {
 		if fresh && s.carriesOn(orphan) {
 			orphan.away, orphan.excused = false, now
-			s.floor, s.top = a.counts[0], a.counts[0]
+			s.floor = min(s.floor, orphan.floor)
+			s.top = s.floor
 			s.narrow(s.hashes & orphan.hashes)
 			s.top, s.switched, s.stamps = max(s.top, orphan.top), now, maps.Clone(orphan.stamps)
 		}
@@ -138,8 +139,7 @@ func (a *Aligner) predates(from Origin, growth Growth) bool {
 	if from.ProducerID >= 0 {
 		return from.ProducerID < growth.NextProducerID
 	}
-	reconnected := growth.Millis <= a.started.UnixMilli() && from.Since.Sub(a.started) < reconnectWindow
-	return reconnected || from.Since.UnixMilli() <= growth.Millis
+	return from.Since.UnixMilli() <= growth.Millis
 }
 
 // learn narrows down a sender's hash, and reports whether it is between two counts, so that each record matters.
@@ -177,7 +177,7 @@ func (a *Aligner) lowerFloor(w *Work, s *sender) {
 			if found.highest >= s.floor {
 				continue
 			}
-			if s.floor = found.proved; !s.settled { // its switch is still to come
+			if s.floor, s.learnt = found.proved, true; !s.settled { // its switch is still to come
 				s.top, s.lanes = found.highest, nil
 			}
 		}

@@ -24,6 +24,7 @@ type Reader struct {
 
 // Start is where a member began to read a partition on which its group had no commit.
 type Start struct {
+	// Offset is -1 if it could not be told.
 	Offset int64  `json:"offset"`
 	Member string `json:"member"`
 	// DoubtedUntil is set if the Fetch may have been another group's. It does not count until then, and any lower
@@ -37,6 +38,8 @@ type Sighting struct {
 	Member string
 	// Shared is set if the Fetch matches several groups.
 	Shared bool
+	// Listed is set if the client has just looked the offset up, as one does that has no commit.
+	Listed bool
 	// Skipped is set if the connection has jumped ahead of what it was given.
 	Skipped bool
 }
@@ -45,18 +48,23 @@ type Sighting struct {
 func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) {
 	start, known := r.Starts[partition]
 	next := Start{Offset: s.Offset, Member: s.Member}
+	if s.Shared {
+		next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
+	}
 	switch {
 	case !known || start.Member != s.Member:
 		// A new member inherits no position, so whatever the last one read without a commit is skipped or read again.
-		if s.Shared {
-			next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
+		if s.Shared && !s.Listed {
+			next = Start{Offset: -1, Member: s.Member}
 		}
 		return next, true
-	case !s.Shared:
-		return next, s.Offset < start.Offset || s.Skipped
+	case start.Offset < 0:
+		return next, s.Listed
+	case s.Shared:
+		next.DoubtedUntil = start.DoubtedUntil
+		return next, s.Listed && start.DoubtedUntil != 0 && s.Offset < start.Offset
 	}
-	next.DoubtedUntil = start.DoubtedUntil
-	return next, start.DoubtedUntil != 0 && s.Offset < start.Offset
+	return next, s.Offset < start.Offset || s.Skipped
 }
 
 // Readers are a topic's readers, by group. The map is guarded by the topic's lock; a Reader's map is never written to.

@@ -15,7 +15,7 @@ import (
 // The aligner's entry is a run of steps, each a kind byte and then varints, with lengths before strings and bytes.
 // Its snapshot is the entry that would hold all its records anew.
 //
-//	sender   producer id, connection, host, client id, hashes, stamps (a count, then each: count, timestamp):
+//	sender   producer id, connection, host, client id, hashes, floor, stamps (a count, then each: count, timestamp):
 //	         what has been learnt of a producer, which the holds after it come from
 //	hold     order key, position in its queue, lane, count, waits (a count, then each: lane, count),
 //	         partition, flags, codec, producer id, epoch, timestamp, the record from its key on
@@ -70,7 +70,7 @@ func (a *Aligner) writeRelease(q *queue, runs int) {
 func appendSender(dst []byte, s *sender) []byte {
 	dst = kbin.AppendVarlong(kbin.AppendVarlong(append(dst, stepSender), s.ProducerID), s.Connection)
 	dst = kbin.AppendVarint(kbin.AppendVarintString(kbin.AppendVarintString(dst, s.Host), s.ClientID), int32(s.hashes))
-	dst = kbin.AppendVarint(dst, int32(len(s.stamps)))
+	dst = kbin.AppendVarint(kbin.AppendVarint(dst, s.floor), int32(len(s.stamps)))
 	for _, count := range slices.Sorted(maps.Keys(s.stamps)) {
 		dst = kbin.AppendVarlong(kbin.AppendVarint(dst, count), s.stamps[count])
 	}
@@ -107,7 +107,7 @@ func (a *Aligner) Apply(entry []byte) error {
 		switch r.Int8() {
 		case stepSender:
 			from = a.sender(Origin{ProducerID: r.Varlong(), Connection: r.Varlong(), Host: r.VarintString(), ClientID: r.VarintString()})
-			from.hashes, from.stamps = Hashes(r.Varint()), map[int32]int64{}
+			from.hashes, from.floor, from.stamps = Hashes(r.Varint()), r.Varint(), map[int32]int64{}
 			for range r.VarintArrayLen() {
 				count := r.Varint()
 				from.stamps[count] = r.Varlong()

@@ -93,7 +93,7 @@ func (o Origin) key() senderKey {
 }
 
 // sender is what a producer's traffic has shown. A partition count doubles as a point in time here: a record "of
-// count 7" was placed while its producer believed in 7 partitions. Its hashes and stamps are
+// count 7" was placed while its producer believed in 7 partitions. Its hashes, floor and stamps are
 // stored; the rest is learnt anew after a restart.
 type sender struct {
 	Origin
