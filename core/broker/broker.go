@@ -128,7 +128,7 @@ func Open(options Options) (*Broker, error) {
 	if err := b.recover(); err != nil {
 		return nil, errors.Join(err, b.release())
 	}
-	b.groups.Start()
+	b.startGroups()
 	b.tasks.every(b.tuning.CheckpointEvery, b.checkpointIfChanged)
 	b.tasks.every(b.limits.RetentionCheckEvery, b.sweep)
 	return b, nil
@@ -148,7 +148,7 @@ func (b *Broker) assemble(host policy.Host) {
 	b.topics = newTopicSet(b.store)
 	b.groups = group.New(group.Options{
 		Clock: b.clock, Journal: partWriter{b, ownerGroups}, Logger: b.logger,
-		InitialDelay: b.limits.GroupInitialDelay, Changed: b.groupsChanged,
+		Limits: b.limits.Groups, InitialDelay: b.limits.GroupInitialDelay, Changed: b.groupsChanged,
 	})
 	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
 	b.transactions = b.newTransactions()

@@ -65,6 +65,9 @@ func (b *Broker) submitEdit(t *topic, e *edit) *commit.Ticket {
 	if err := b.topics.applyEdit(e); err != nil {
 		panic(err)
 	}
+	if e.Topic != nil {
+		b.groups.SetTopic(e.Topic.Name, e.Topic.ID, e.Topic.Partitions)
+	}
 	return ticket
 }
 

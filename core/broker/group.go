@@ -82,6 +82,11 @@ func (b *Broker) CommitOffsets(_ *Session, request group.CommitRequest) error {
 	return awaitGroupCommit(b.groups.Commit(request, b.partitionExists))
 }
 
+// AdmitOffsetFetch checks the epoch of a member that is about to ask for its group's offsets.
+func (b *Broker) AdmitOffsetFetch(_ *Session, caller group.Caller) error {
+	return b.groups.AdmitFetch(caller)
+}
+
 // FetchOffsets returns a group's durable offsets on the given partitions, or all of them if topics is nil.
 func (b *Broker) FetchOffsets(_ *Session, groupID string, topics []group.TopicOffsets) ([]group.TopicOffsets, error) {
 	topics, commit := b.groups.Offsets(groupID, topics)

@@ -47,7 +47,7 @@ func (l Limits) Check() error {
 	if int(l.DefaultPartitions) > l.MaxPartitions {
 		return invalidSetting("num.partitions (%d) is above max.partitions (%d)", l.DefaultPartitions, l.MaxPartitions)
 	}
-	return nil
+	return l.Groups.check()
 }
 
 // Describe lists every broker-wide setting by name.

@@ -41,6 +41,8 @@ func manualTables() string {
 	writeRows(&page, &fixedRows, topicSettings)
 	page.WriteString("\n## Broker settings\n\nThese go under `[broker]` in the file, and change only with a restart.\n\n")
 	writeRows(&page, &fixedRows, brokerSettings)
+	page.WriteString("\n## Group settings\n\nSet these with `kafka-configs --entity-type groups`: see [Consumer groups](groups.md).\n\n")
+	writeRows(&page, &fixedRows, groupSettings)
 	page.WriteString("\n## Kafka settings with one value\n\nAny other value is refused.\n\n")
 	page.WriteString("| Name | Value | Why |\n| --- | --- | --- |\n" + fixedRows.String())
 	page.WriteString("\n## Kafka settings that are refused\n\n| Names | Why |\n| --- | --- |\n")

@@ -154,13 +154,14 @@ type Limits struct {
 	IgnoreReplication    bool
 	CompactionCheckEvery time.Duration
 	CompactionKeyBytes   int
+	Groups               GroupLimits
 
 	// given has a bit for each row of brokerSettings that Set has changed.
 	given uint64
 }
 
 // brokerSettings defines every broker-wide setting, in the manual's order.
-var brokerSettings = table[Limits]{
+var brokerSettings = append(table[Limits]{
 	{
 		name: "auto.create.topics.enable", form: either(TypeBoolean, "false", "true"), builtIn: "true",
 		field: func(l *Limits) any { return &l.AutoCreateTopics },
@@ -217,7 +218,7 @@ var brokerSettings = table[Limits]{
 		doc:   "For development: accepts a replication factor or `min.insync.replicas` above 1. Each partition still has one replica.",
 	},
 	fixed[Limits]("default.replication.factor", "", TypeInt, "1", oneReplica),
-}
+}, groupBrokerSettings()...)
 
 const (
 	oneReplica      = "Each partition has one replica"

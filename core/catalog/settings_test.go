@@ -103,6 +103,11 @@ func TestBuiltInDefaults(t *testing.T) {
 		CompactionCheckEvery: 15 * time.Second, CompactionKeyBytes: 128 << 20,
 		RetentionCheckEvery: 30 * time.Second, GroupInitialDelay: 250 * time.Millisecond, HandoffExemptGroups: "console-consumer-*",
 		TransactionMaxTimeout: 15 * time.Minute, TransactionalIDLifetime: 7 * 24 * time.Hour,
+		Groups: GroupLimits{
+			Default: GroupTiming{45 * time.Second, 5 * time.Second, 100 * time.Millisecond},
+			Min:     GroupTiming{45 * time.Second, 5 * time.Second, 0}, Max: GroupTiming{time.Minute, 15 * time.Second, 15 * time.Second},
+			MinClassicSession: 6 * time.Second, MaxClassicSession: 30 * time.Minute, OffsetRetentionMinutes: 7 * 24 * 60, OffsetCheckEvery: 10 * time.Minute,
+		},
 	}
 	if got := DefaultLimits(); got != limits {
 		t.Errorf("got %+v", got)
@@ -112,6 +117,7 @@ func TestBuiltInDefaults(t *testing.T) {
 func TestEachFieldHasOneRow(t *testing.T) {
 	checkRows(t, topicSettings)
 	checkRows(t, brokerSettings)
+	checkRows(t, groupSettings)
 }
 
 func checkRows[T any](t *testing.T, rows table[T]) {
@@ -128,9 +134,15 @@ func checkRows[T any](t *testing.T, rows table[T]) {
 			t.Errorf("%s comes back from its synonym as %s", row.name, got)
 		}
 	}
-	for field, value := range reflect.ValueOf(&target).Elem().Fields() {
-		if field.IsExported() && owners[value.Addr().Interface()] != 1 {
-			t.Errorf("%T.%s has %d rows", target, field.Name, owners[value.Addr().Interface()])
+	checkOwners(t, reflect.ValueOf(&target).Elem(), owners)
+}
+
+func checkOwners(t *testing.T, target reflect.Value, owners map[any]int) {
+	for field, value := range target.Fields() {
+		if value.Kind() == reflect.Struct && owners[value.Addr().Interface()] == 0 {
+			checkOwners(t, value, owners)
+		} else if field.IsExported() && owners[value.Addr().Interface()] != 1 {
+			t.Errorf("%s.%s has %d rows", target.Type(), field.Name, owners[value.Addr().Interface()])
 		}
 	}
 }

@@ -19,7 +19,8 @@ type Summary struct {
 	State                  State
 }
 
-// Description is a group with its members. Protocol, and the members' bytes, are given only while it is Stable.
+// Description is a group with its members. For a classic group, Protocol and the members' bytes are given only while it
+// is Stable.
 type Description struct {
 	Summary
 	Protocol string
@@ -38,18 +39,21 @@ func (c *Coordinator) List() []Summary {
 	c.Lock()
 	summaries := make([]Summary, 0, len(c.groups))
 	for _, g := range c.groups {
-		summaries = append(summaries, g.classic.summary())
+		summaries = append(summaries, g.summary())
 	}
 	c.Unlock()
 	slices.SortFunc(summaries, func(a, b Summary) int { return cmp.Compare(a.ID, b.ID) })
 	return summaries
 }
 
-func (g *classic) summary() Summary {
-	return Summary{ID: g.id, Type: ClassicType, ProtocolType: g.protocolType, State: g.state}
+func (g *group) summary() Summary {
+	if g.managed != nil {
+		return Summary{ID: g.id, Type: ConsumerType, ProtocolType: consumerProtocolType, State: g.state()}
+	}
+	return Summary{ID: g.id, Type: ClassicType, ProtocolType: g.classic.protocolType, State: g.state()}
 }
 
-// Describe returns a group with its members sorted by id. A missing group is Dead, with GROUP_ID_NOT_FOUND.
+// Describe returns a group of either type with its members sorted by id. A missing group is Dead, with GROUP_ID_NOT_FOUND.
 func (c *Coordinator) Describe(id string) (Description, error) {
 	c.Lock()
 	defer c.Unlock()
@@ -57,6 +61,9 @@ func (c *Coordinator) Describe(id string) (Description, error) {
 		return Description{Summary: Summary{ID: id, State: Dead}}, errNoGroup(kerr.GroupIDNotFound, id)
 	}
 	g := c.groups[id].classic
+	if g.managed != nil {
+		return g.managed.describe(), nil
+	}
 	description := Description{Summary: g.summary(), Members: g.describeMembers(g.state == Stable)}
 	if g.state == Stable {
 		description.Protocol = g.protocol
@@ -85,16 +92,20 @@ func (c *Coordinator) Delete(id string) (journal.Commit, error) {
 		return nil, errClosed
 	case g == nil:
 		return nil, errNoGroup(kerr.GroupIDNotFound, id)
-	case g.classic.state != Empty:
+	case g.state() != Empty:
 		return nil, errNotEmpty(id)
 	}
-	g.classic.halt()
 	c.write(encodeDeleteGroup(id))
 	return c.lastWrite, nil
 }
 
 func errNotEmpty(id string) error {
 	return fault.New(kerr.NonEmptyGroup, "group %q has members: stop them first", id)
+}
+
+// hidesTopics reports whether some member may read topics that the coordinator cannot name.
+func (g *group) hidesTopics() bool {
+	return slices.ContainsFunc(g.classic.sortedMembers(), func(m *member) bool { return m.consumer == nil || m.consumer.opaque })
 }
 
 // DeleteOffsets forgets a group's offsets on the given partitions, and sets Err on those where it may not.
@@ -111,7 +122,7 @@ func (c *Coordinator) DeleteOffsets(id string, topics []TopicOffsets, exists Exi
 	case g.classic.state != Empty && g.classic.protocolType != consumerProtocolType:
 		return nil, errNotEmpty(id)
 	}
-	anyOpaque := slices.ContainsFunc(g.classic.sortedMembers(), func(m *member) bool { return m.consumer.opaque })
+	anyOpaque := g.hidesTopics()
 	accepted := accept(topics, storedOffset{}, func(topic string, _ PartitionOffset) error {
 		if r := g.readings[topic]; anyOpaque || r != nil && r.hasSubscriber() {
 			return errSubscribed

@@ -59,8 +59,9 @@ type Profile struct {
 // classic is a group under Kafka's classic protocol, in which one of the members computes the assignments.
 type classic struct {
 	*group
-	coordinator *Coordinator
-	settled     []byte // the entry of the last Stable or Empty generation
+	coordinator   *Coordinator
+	settled       []byte // the entry of the last Stable or Empty generation
+	settledMillis int64
 
 	state                  State
 	generation             int32
@@ -108,9 +109,7 @@ func (g *classic) enrol(m *member) {
 	if m.InstanceID != "" {
 		g.static[m.InstanceID] = m
 	}
-	for _, protocol := range m.Protocols {
-		g.offers[protocol.Name]++
-	}
+	countOffers(g.offers, m.Protocols, 1)
 	m.consumer = nil
 	if g.protocolType == consumerProtocolType {
 		m.consumer = decodeConsumer(m.Profile, m.metadata(g.protocol), m.assignment)
@@ -122,13 +121,17 @@ func (g *classic) enrol(m *member) {
 func (g *classic) unenrol(m *member) {
 	delete(g.members, m.MemberID)
 	delete(g.static, m.InstanceID)
-	for _, protocol := range m.Protocols {
-		if g.offers[protocol.Name]--; g.offers[protocol.Name] == 0 {
-			delete(g.offers, protocol.Name)
-		}
-	}
+	countOffers(g.offers, m.Protocols, -1)
 	if m.consumer != nil {
 		g.coordinator.removeConsumer(g.group, m.consumer)
+	}
+}
+
+func countOffers(offers map[string]int, protocols []Protocol, change int) {
+	for _, protocol := range protocols {
+		if offers[protocol.Name] += change; offers[protocol.Name] == 0 {
+			delete(offers, protocol.Name)
+		}
 	}
 }
 

@@ -16,8 +16,8 @@ func TestJoinRefusals(t *testing.T) {
 	}{
 		"no group id":        {func(j *JoinRequest) { j.Group = "" }, kerr.InvalidGroupID},
 		"huge group id":      {func(j *JoinRequest) { j.Group = strings.Repeat("g", 1<<15) }, kerr.InvalidRequest},
-		"short session":      {func(j *JoinRequest) { j.SessionTimeout = MinSessionTimeout - 1 }, kerr.InvalidSessionTimeout},
-		"long session":       {func(j *JoinRequest) { j.SessionTimeout = MaxSessionTimeout + 1 }, kerr.InvalidSessionTimeout},
+		"short session":      {func(j *JoinRequest) { j.SessionTimeout = limits.MinClassicSession - 1 }, kerr.InvalidSessionTimeout},
+		"long session":       {func(j *JoinRequest) { j.SessionTimeout = limits.MaxClassicSession + 1 }, kerr.InvalidSessionTimeout},
 		"other type":         {func(j *JoinRequest) { j.ProtocolType = "connect" }, kerr.InconsistentGroupProtocol},
 		"other protocol":     {func(j *JoinRequest) { j.Protocols[0].Name = "sticky" }, kerr.InconsistentGroupProtocol},
 		"no protocol":        {func(j *JoinRequest) { j.Group, j.Protocols = "new", nil }, kerr.InconsistentGroupProtocol},

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
@@ -51,6 +52,11 @@ func decodeConsumer(p Profile, subscription, assignment []byte) *consumer {
 		who.owned, who.opaque = nil, true
 	}
 	return who
+}
+
+func (who *consumer) equal(other *consumer) bool {
+	return who.clientID == other.clientID && who.host == other.host && slices.Equal(who.subscribed, other.subscribed) &&
+		maps.EqualFunc(who.owned, other.owned, slices.Equal)
 }
 
 func (who *consumer) subscribes(topic string) bool {

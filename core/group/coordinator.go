@@ -3,8 +3,9 @@
 // The coordinator does no I/O and starts no goroutine. A call that must wait for other members returns a channel, and
 // one whose answer must be durable returns a journal.Commit, for the caller to wait on before it tells the client.
 //
-// Offsets and each group's last settled generation change only by applying entries. A rebalance under way lives in
-// memory alone, so a restart takes its group back to the generation before it.
+// Offsets, settings, a classic group's last settled generation and what the members of a managed group hold change only
+// by applying entries. A classic rebalance under way lives in memory alone, so a restart takes its group back to the
+// generation before it.
 package group
 
 import (
@@ -17,6 +18,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/catalog"
 	"weir/core/clock"
 	"weir/core/fault"
 	"weir/core/journal"
@@ -32,6 +34,7 @@ type Options struct {
 	Clock   clock.Clock
 	Journal journal.Writer
 	Logger  *slog.Logger
+	Limits  catalog.GroupLimits
 	// InitialDelay is how long an empty group waits for more members before its first generation.
 	InitialDelay time.Duration
 	// Changed, if set, is told the sorted topics whose offsets or members have changed. No lock is held.
@@ -45,20 +48,40 @@ type Coordinator struct {
 	membersVersion atomic.Uint64
 
 	sync.Mutex
-	groups    map[string]*group
-	readings  map[string]map[string]*reading // by topic, then group id
-	lastWrite journal.Commit
-	changed   []string // topics to report once the lock is released
-	issuedIDs uint64
-	started   bool
-	closed    bool
+	groups     map[string]*group
+	readings   map[string]map[string]*reading // by topic, then group id
+	settings   map[string]catalog.Values      // by group id
+	topics     map[string]topicShape
+	topicNames map[catalog.TopicID]string
+	matching   map[string]*managed // the groups that have patterns, by id
+	lastWrite  journal.Commit
+	changed    []string // topics to report once the lock is released
+	issuedIDs  uint64
+	started    bool
+	closed     bool
 }
 
 // group is what does not depend on how members agree on their assignments.
 type group struct {
 	id       string
 	readings map[string]*reading // by topic
-	classic  *classic
+	classic  *classic            // empty while the group is managed
+	managed  *managed            // nil unless the group is under the consumer protocol
+}
+
+func (g *group) state() State {
+	if g.managed != nil {
+		return g.managed.state()
+	}
+	return g.classic.state
+}
+
+// halt leaves the group with no timer running and no request waiting.
+func (g *group) halt() {
+	g.classic.halt()
+	if g.managed != nil {
+		g.managed.halt()
+	}
 }
 
 // nothingWritten is the Commit of a call that has nothing to wait for.
@@ -66,25 +89,32 @@ type nothingWritten struct{}
 
 func (nothingWritten) Wait() error { return nil }
 
-// New returns a coordinator with no groups. Recover it, then call Start.
+// New returns a coordinator with no groups. Recover it, call SetTopic for each topic, then call Start.
 func New(options Options) *Coordinator {
 	return &Coordinator{
-		options:   options,
-		groups:    map[string]*group{},
-		readings:  map[string]map[string]*reading{},
-		lastWrite: nothingWritten{},
+		options:    options,
+		groups:     map[string]*group{},
+		readings:   map[string]map[string]*reading{},
+		settings:   map[string]catalog.Values{},
+		topics:     map[string]topicShape{},
+		topicNames: map[catalog.TopicID]string{},
+		matching:   map[string]*managed{},
+		lastWrite:  nothingWritten{},
 	}
 }
 
 // Start gives each recovered member a whole session in which to show that it is still there.
 func (c *Coordinator) Start() {
 	c.Lock()
-	defer c.Unlock()
+	defer c.unlockQuietly()
 	c.started = true
 	for _, id := range slices.Sorted(maps.Keys(c.groups)) {
 		g := c.groups[id].classic
 		for _, m := range g.sortedMembers() {
 			g.renewSession(m)
+		}
+		if g.managed != nil {
+			g.managed.start()
 		}
 	}
 }
@@ -95,7 +125,7 @@ func (c *Coordinator) Close() {
 	defer c.Unlock()
 	c.closed = true
 	for _, g := range c.groups {
-		g.classic.halt()
+		g.halt()
 	}
 }
 
@@ -119,6 +149,16 @@ func (c *Coordinator) noteChange(topic string) {
 	if c.started && c.options.Changed != nil {
 		c.changed = append(c.changed, topic)
 	}
+}
+
+func (c *Coordinator) nowMillis() int64 { return c.options.Clock.Now().UnixMilli() }
+
+// hostOfGuests returns the managed group that answers for an id under the classic protocol, if there is one.
+func (c *Coordinator) hostOfGuests(id string) *managed {
+	if g := c.groups[id]; g != nil && g.managed != nil && len(g.managed.seats) > 0 && !c.closed {
+		return g.managed
+	}
+	return nil
 }
 
 func (c *Coordinator) ensureGroup(id string) *group {

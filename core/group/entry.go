@@ -29,6 +29,11 @@ const (
 	kindDropTopic     = 4
 	kindBeginning     = 5
 	kindGeneration    = 6
+	kindEpoch         = 7
+	kindSeat          = 8
+	kindVacancy       = 9
+	kindSettings      = 10
+	kindTogether      = 11
 
 	snapshotVersion = 1
 )
@@ -57,6 +62,16 @@ func (c *Coordinator) Apply(entry []byte) error {
 		return c.applyBeginning(d)
 	case kindGeneration:
 		return c.applyGeneration(d, entry)
+	case kindEpoch:
+		return c.applyEpoch(d)
+	case kindSeat:
+		return c.applySeat(d)
+	case kindVacancy:
+		return c.applyVacancy(d)
+	case kindSettings:
+		return c.applySettings(d)
+	case kindTogether:
+		return c.applyTogether(d)
 	default:
 		return fmt.Errorf("%w: a group entry is of unknown kind %d", fault.ErrDamaged, kind)
 	}
@@ -71,6 +86,12 @@ func (c *Coordinator) Snapshot() []byte {
 		if g.classic.settled != nil {
 			snapshot = appendBytes(snapshot, g.classic.settled)
 		}
+		if g.managed != nil {
+			snapshot = g.managed.appendSnapshot(snapshot)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.settings)) {
+		snapshot = appendBytes(snapshot, encodeSettings(id, c.settings[id]))
 	}
 	return snapshot
 }
@@ -83,6 +104,7 @@ func (c *Coordinator) Restore(snapshot []byte) error {
 	}
 	clear(c.groups)
 	clear(c.readings)
+	clear(c.settings)
 	for len(d.Src) > 0 {
 		entry := d.Span(d.count())
 		if !d.Ok() {

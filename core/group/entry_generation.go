@@ -11,20 +11,28 @@ import (
 func (g *classic) settle(assignment func(*member) []byte) {
 	entry := appendBytes([]byte{kindGeneration}, g.id)
 	entry = kbin.AppendVarint(entry, g.generation)
-	entry = kbin.AppendVarlong(entry, g.coordinator.options.Clock.Now().UnixMilli())
+	entry = kbin.AppendVarlong(entry, g.coordinator.nowMillis())
 	entry = appendTexts(entry, g.protocolType, g.protocol, g.leader)
 	entry = appendCount(entry, len(g.members))
 	for _, m := range g.sortedMembers() {
 		entry = appendTexts(entry, m.MemberID, m.InstanceID, m.ClientID, m.Host)
 		entry = kbin.AppendVarlong(entry, m.SessionTimeout.Milliseconds())
 		entry = kbin.AppendVarlong(entry, m.RebalanceTimeout.Milliseconds())
-		entry = appendCount(entry, len(m.Protocols))
-		for _, protocol := range m.Protocols {
-			entry = appendBytes(appendBytes(entry, protocol.Name), protocol.Metadata)
-		}
-		entry = appendBytes(entry, assignment(m))
+		entry = appendBytes(appendProtocols(entry, m.Protocols), assignment(m))
 	}
 	g.coordinator.write(entry)
+}
+
+func appendProtocols(entry []byte, protocols []Protocol) []byte {
+	entry = appendCount(entry, len(protocols))
+	for _, protocol := range protocols {
+		entry = appendBytes(appendBytes(entry, protocol.Name), protocol.Metadata)
+	}
+	return entry
+}
+
+func decodeProtocols(d *decoder) []Protocol {
+	return decodeList(d, func() Protocol { return Protocol{Name: d.text(), Metadata: d.bytes()} })
 }
 
 func appendTexts(dst []byte, texts ...string) []byte {
@@ -34,20 +42,21 @@ func appendTexts(dst []byte, texts ...string) []byte {
 	return dst
 }
 
-// applyGeneration gives a classic group the members and assignments of a settled generation.
+// applyGeneration gives a group the members and assignments of a settled generation, under the classic protocol.
 //
 //	kindGeneration | "group" | generation | Unix ms | "protocol type" | "protocol" | "leader" | [member]
 //	member: "id" | "instance id" | "client id" | "host" | session timeout ms | rebalance timeout ms |
 //	        ["protocol" | "metadata"] | "assignment"
 func (c *Coordinator) applyGeneration(d *decoder, entry []byte) error {
-	groupID, generation, _ := d.text(), d.Varint(), d.Varlong()
+	groupID, generation, millis := d.text(), d.Varint(), d.Varlong()
 	protocolType, protocol, leader := d.text(), d.text(), d.text()
 	members := decodeList(d, func() *member { return decodeMember(d) })
 	if err := d.finish(); err != nil {
 		return err
 	}
 	g := c.ensureGroup(groupID).classic
-	g.settled = bytes.Clone(entry)
+	c.dropManaged(g.group)
+	g.settled, g.settledMillis = bytes.Clone(entry), millis
 	g.generation, g.protocolType, g.protocol, g.leader = generation, protocolType, protocol, leader
 	g.state = Stable
 	if len(members) == 0 {
@@ -74,7 +83,7 @@ func decodeMember(d *decoder) *member {
 	m.MemberID, m.InstanceID, m.ClientID, m.Host = d.text(), d.text(), d.text(), d.text()
 	m.SessionTimeout = time.Duration(d.Varlong()) * time.Millisecond
 	m.RebalanceTimeout = time.Duration(d.Varlong()) * time.Millisecond
-	m.Protocols = decodeList(d, func() Protocol { return Protocol{Name: d.text(), Metadata: d.bytes()} })
+	m.Protocols = decodeProtocols(d)
 	if len(m.Protocols) == 0 {
 		d.fail()
 	}

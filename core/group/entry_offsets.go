@@ -104,6 +104,8 @@ func (c *Coordinator) applyDeleteGroup(d *decoder) error {
 	if err := d.finish(); err != nil || g == nil {
 		return err
 	}
+	g.halt()
+	c.dropManaged(g)
 	for topic := range g.readings {
 		c.editReading(g, topic, func(r *reading) { r.offsets, r.consumers = nil, nil })
 	}

@@ -117,6 +117,9 @@ func (h *history) expectAllToWindDown() {
 		if g := group.classic; g.state != Empty || len(g.members)+len(g.static)+len(g.invited)+len(g.offers)+g.joining+g.unsynced != 0 {
 			h.t.Fatalf("%s is left as %+v", id, g)
 		}
+		if g := group.managed; g != nil && len(g.seats)+len(g.static)+len(g.holders)+len(g.offers)+len(g.patterns)+g.guests+g.unsettled != 0 {
+			h.t.Fatalf("%s is left as %+v", id, g)
+		}
 	}
 	for topic, readings := range h.readings {
 		for id, r := range readings {

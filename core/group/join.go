@@ -10,14 +10,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/catalog"
 	"weir/core/fault"
 	"weir/core/journal"
-)
-
-// The session timeouts that a member may ask for: Kafka's defaults.
-const (
-	MinSessionTimeout = 6 * time.Second
-	MaxSessionTimeout = 30 * time.Minute
 )
 
 const (
@@ -27,7 +22,10 @@ const (
 	maxIDPrefixBytes = 1024
 )
 
-var errMemberIDRequired = fault.New(kerr.MemberIDRequired, "join again with the member id in this reply")
+var (
+	errMemberIDRequired = fault.New(kerr.MemberIDRequired, "join again with the member id in this reply")
+	errNoCommonProtocol = fault.New(kerr.InconsistentGroupProtocol, "the member offers no protocol that the whole group can use")
+)
 
 // JoinRequest asks for a place in the next generation. A new member leaves MemberID empty.
 type JoinRequest struct {
@@ -58,6 +56,10 @@ func (c *Coordinator) Join(request JoinRequest) <-chan JoinResult {
 	answer := make(chan JoinResult, 1)
 	c.Lock()
 	defer c.unlockAndReport()
+	if host := c.hostOfGuests(request.Group); host != nil && request.check(c.options.Limits) == nil {
+		answer <- host.joinGuest(request)
+		return answer
+	}
 	g, err := c.groupToJoin(request)
 	if err == nil && request.MemberID == "" {
 		g.joinAfresh(request, answer)
@@ -82,10 +84,10 @@ func copyDistinct(protocols []Protocol) []Protocol {
 	return distinct
 }
 
-func (r JoinRequest) check() error {
-	if r.SessionTimeout < MinSessionTimeout || r.SessionTimeout > MaxSessionTimeout {
+func (r JoinRequest) check(limits catalog.GroupLimits) error {
+	if r.SessionTimeout < limits.MinClassicSession || r.SessionTimeout > limits.MaxClassicSession {
 		return fault.New(kerr.InvalidSessionTimeout, "session.timeout.ms is %d: it must be from %d to %d",
-			r.SessionTimeout.Milliseconds(), MinSessionTimeout.Milliseconds(), MaxSessionTimeout.Milliseconds())
+			r.SessionTimeout.Milliseconds(), limits.MinClassicSession.Milliseconds(), limits.MaxClassicSession.Milliseconds())
 	}
 	names := []string{r.Group, r.ProtocolType, r.InstanceID}
 	for _, protocol := range r.Protocols {
@@ -98,7 +100,7 @@ func (c *Coordinator) groupToJoin(request JoinRequest) (*classic, error) {
 	if err := c.admit(request.Group); err != nil {
 		return nil, err
 	}
-	if err := request.check(); err != nil {
+	if err := request.check(c.options.Limits); err != nil {
 		return nil, err
 	}
 	if c.groups[request.Group] == nil {
@@ -109,7 +111,10 @@ func (c *Coordinator) groupToJoin(request JoinRequest) (*classic, error) {
 	}
 	g := c.groups[request.Group].classic
 	if !g.accepts(request.ProtocolType, request.Protocols) {
-		return nil, fault.New(kerr.InconsistentGroupProtocol, "the member offers no protocol that the whole group can use")
+		return nil, errNoCommonProtocol
+	}
+	if g.managed != nil { // it is empty, so it can change its type
+		g.settle(nil)
 	}
 	return g, nil
 }

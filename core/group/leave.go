@@ -13,8 +13,12 @@ func (c *Coordinator) Leave(groupID string, leavers []Identity) ([]error, journa
 	errs := make([]error, len(leavers))
 	anyLeft := false
 	for i, who := range leavers {
-		errs[i] = errUnknownMember
-		if g != nil {
+		switch {
+		case g == nil:
+			errs[i] = errUnknownMember
+		case g.managed != nil:
+			errs[i] = g.managed.dismiss(who)
+		default:
 			errs[i] = g.classic.leave(who)
 		}
 		anyLeft = anyLeft || errs[i] == nil

@@ -61,6 +61,8 @@ type CommitRequest struct {
 	Caller
 	Retention time.Duration // stored with the offsets if positive
 	Topics    []TopicOffsets
+	// PredatesEpochs marks a version of the request whose sender cannot be told of a stale member epoch.
+	PredatesEpochs bool
 }
 
 // Commit stores the offsets that it can, and sets Err on the other partitions. An error that it returns is that of
@@ -68,10 +70,10 @@ type CommitRequest struct {
 func (c *Coordinator) Commit(request CommitRequest, exists Exists) (journal.Commit, error) {
 	c.lockScreened(request.Topics, exists)
 	defer c.unlockAndReport()
-	if err := c.admitCommit(request.Caller); err != nil {
+	if err := c.admitCommit(request); err != nil {
 		return nil, err
 	}
-	stamp := storedOffset{committedMillis: c.options.Clock.Now().UnixMilli(), retentionMillis: max(request.Retention.Milliseconds(), 0)}
+	stamp := storedOffset{committedMillis: c.nowMillis(), retentionMillis: max(request.Retention.Milliseconds(), 0)}
 	accepted := accept(request.Topics, stamp, checkMetadata)
 	if len(accepted) > 0 {
 		c.write(encodeOffsets(request.Group, accepted))
@@ -93,7 +95,7 @@ func (c *Coordinator) lockScreened(topics []TopicOffsets, exists Exists) {
 		drops := c.drops.Load()
 		for _, t := range topics {
 			for i, p := range t.Partitions {
-				if len(t.Topic) > maxTopicBytes || !exists(t.Topic, p.Partition) {
+				if p.Err == nil && (len(t.Topic) > maxTopicBytes || !exists(t.Topic, p.Partition)) {
 					t.Partitions[i].Err = errNoPartition
 				}
 			}
@@ -128,11 +130,13 @@ func accept(topics []TopicOffsets, stamp storedOffset, check func(topic string, 
 	return accepted
 }
 
-func (c *Coordinator) admitCommit(caller Caller) error {
-	g := c.groups[caller.Group]
+func (c *Coordinator) admitCommit(request CommitRequest) error {
+	caller, g := request.Caller, c.groups[request.Group]
 	switch {
 	case c.closed:
 		return errClosed
+	case g != nil && g.managed != nil:
+		return g.managed.admitCommit(request)
 	case g != nil:
 		return g.classic.admitCommit(caller)
 	case caller.Generation >= 0:

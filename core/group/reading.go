@@ -98,6 +98,7 @@ func (c *Coordinator) DropTopic(topic string) journal.Commit {
 	c.Lock()
 	defer c.unlockQuietly()
 	c.drops.Add(1)
+	c.forgetTopic(topic)
 	if c.readings[topic] != nil {
 		c.write(encodeDropTopic(topic))
 	}
@@ -110,12 +111,12 @@ func (c *Coordinator) StartAtBeginning(topic string, from, to int32) journal.Com
 	c.Lock()
 	defer c.unlockQuietly()
 	if readers := c.readers(topic); len(readers) > 0 && from < to {
-		c.write(encodeBeginning(topic, from, to, c.options.Clock.Now().UnixMilli(), readers))
+		c.write(encodeBeginning(topic, from, to, c.nowMillis(), readers))
 	}
 	return c.lastWrite
 }
 
-// RebalanceIfUnassigned rebalances each stable group that subscribes to topic and leaves out one of its partitions.
+// RebalanceIfUnassigned rebalances each stable classic group that subscribes to topic and leaves out one of its partitions.
 // It reports whether any group, stable or not, is short of one. An assignor may leave a partition out on purpose, so
 // the caller must give up in the end. It calls nothing back.
 func (c *Coordinator) RebalanceIfUnassigned(topic string, partitions int32) (waiting bool) {
@@ -123,7 +124,7 @@ func (c *Coordinator) RebalanceIfUnassigned(topic string, partitions int32) (wai
 	defer c.unlockQuietly()
 	for _, id := range c.readers(topic) {
 		r := c.readings[topic][id]
-		if !r.leavesOut(partitions) {
+		if r.group.managed != nil || !r.leavesOut(partitions) {
 			continue
 		}
 		waiting = true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/catalog"
 	"weir/core/clock"
 	"weir/core/journal"
 )
@@ -19,6 +20,8 @@ const (
 	sessionTimeout   = 10 * time.Second
 	rebalanceTimeout = 30 * time.Second
 )
+
+var limits = catalog.DefaultLimits().Groups
 
 // rig is a coordinator on a simulated clock, with a journal in memory. Its members belong to the group "g".
 type rig struct {
@@ -48,9 +51,14 @@ func newRig(t failer) *rig { return recoverRig(t, nil, nil) }
 
 func recoverRig(t failer, snapshot []byte, entries [][]byte) *rig {
 	t.Helper()
+	return recoverWithTopics(t, snapshot, entries, nil)
+}
+
+func recoverWithTopics(t failer, snapshot []byte, entries [][]byte, topics map[string]topicShape) *rig {
+	t.Helper()
 	r := &rig{t: t, clock: clock.NewSim(time.UnixMilli(1_700_000_000_000)), entries: slices.Clone(entries)}
 	r.Coordinator = New(Options{
-		Clock: r.clock, Journal: r, Logger: slog.New(slog.DiscardHandler), InitialDelay: initialDelay,
+		Clock: r.clock, Journal: r, Logger: slog.New(slog.DiscardHandler), InitialDelay: initialDelay, Limits: limits,
 		Changed: func(topics []string) {
 			r.List() // deadlocks if the lock is still held
 			r.changed = append(r.changed, topics...)
@@ -62,11 +70,14 @@ func recoverRig(t failer, snapshot []byte, entries [][]byte) *rig {
 	for _, entry := range entries {
 		r.expect(r.Apply(entry), nil)
 	}
+	for name, shape := range topics {
+		r.SetTopic(name, shape.id, shape.partitions)
+	}
 	r.Start()
 	return r
 }
 
-func (r *rig) restart() *rig { return recoverRig(r.t, nil, r.entries) }
+func (r *rig) restart() *rig { return recoverWithTopics(r.t, nil, r.entries, r.topics) }
 
 func (r *rig) expect(got, want error) {
 	r.t.Helper()

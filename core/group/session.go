@@ -5,7 +5,10 @@ import "time"
 // Heartbeat renews a member's session. REBALANCE_IN_PROGRESS tells the member to join again.
 func (c *Coordinator) Heartbeat(caller Caller) error {
 	c.Lock()
-	defer c.Unlock()
+	defer c.unlockAndReport()
+	if host := c.hostOfGuests(caller.Group); host != nil {
+		return host.heartbeatGuest(caller)
+	}
 	g, m, err := c.findCaller(caller)
 	if err != nil {
 		return err

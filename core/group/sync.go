@@ -29,6 +29,10 @@ func (c *Coordinator) Sync(request SyncRequest) <-chan SyncResult {
 	answer := make(chan SyncResult, 1)
 	c.Lock()
 	defer c.unlockAndReport()
+	if host := c.hostOfGuests(request.Group); host != nil {
+		answer <- host.syncGuest(request)
+		return answer
+	}
 	g, m, err := c.findCaller(request.Caller)
 	if err == nil {
 		err = g.sync(m, request, answer)

@@ -15,7 +15,7 @@ func (c *Coordinator) AdmitTransactional(request CommitRequest, exists Exists, s
 	defer c.unlockAndReport()
 	// A producer that does not say which member it works for is fenced by its transactional id alone.
 	if request.Generation >= 0 || request.Identity != (Identity{}) {
-		err := c.admitCommit(request.Caller)
+		err := c.admitCommit(request)
 		if errors.Is(err, kerr.GroupIDNotFound) || errors.Is(err, kerr.StaleMemberEpoch) {
 			return fault.New(kerr.IllegalGeneration, "%v", err)
 		}
@@ -31,7 +31,7 @@ func (c *Coordinator) AdmitTransactional(request CommitRequest, exists Exists, s
 func (c *Coordinator) CommitTransactional(groupID string, topics []TopicOffsets, exists Exists) {
 	c.lockScreened(topics, exists)
 	defer c.unlockAndReport()
-	if accepted := accept(topics, storedOffset{committedMillis: c.options.Clock.Now().UnixMilli()}, checkMetadata); len(accepted) > 0 {
+	if accepted := accept(topics, storedOffset{committedMillis: c.nowMillis()}, checkMetadata); len(accepted) > 0 {
 		c.write(encodeOffsets(groupID, accepted))
 	}
 }

@@ -13,19 +13,23 @@ import (
 	"weir/core/group"
 )
 
+// offsetCommit names topics by id from version 10.
 func (c *conn) offsetCommit(_ context.Context, req *kmsg.OffsetCommitRequest) *kmsg.OffsetCommitResponse {
 	request := group.CommitRequest{
 		Caller:    groupCaller(req.Group, req.MemberID, req.InstanceID, req.Generation),
 		Retention: time.Duration(req.RetentionTimeMillis) * time.Millisecond,
 		Topics:    make([]group.TopicOffsets, len(req.Topics)),
+
+		PredatesEpochs: req.Version < 9,
 	}
 	for i, topic := range req.Topics {
+		name, err := c.offsetsTopic(req.Version, topic.Topic, topic.TopicID)
 		partitions := make([]group.PartitionOffset, len(topic.Partitions))
 		for j, p := range topic.Partitions {
-			partitions[j].Partition = p.Partition
+			partitions[j].Partition, partitions[j].Err = p.Partition, err
 			partitions[j].Position = group.Position{Offset: p.Offset, LeaderEpoch: p.LeaderEpoch, Metadata: emptyIfNull(p.Metadata)}
 		}
-		request.Topics[i] = group.TopicOffsets{Topic: topic.Topic, Partitions: partitions}
+		request.Topics[i] = group.TopicOffsets{Topic: name, Partitions: partitions}
 	}
 	err := c.broker.CommitOffsets(c.session, request)
 	if req.Version < 9 && errors.Is(err, kerr.GroupIDNotFound) {
@@ -38,7 +42,7 @@ func (c *conn) offsetCommit(_ context.Context, req *kmsg.OffsetCommitRequest) *k
 		for j, p := range topic.Partitions {
 			partitions[j].Partition, partitions[j].ErrorCode = p.Partition, fault.Code(cmp.Or(p.Err, err))
 		}
-		resp.Topics[i].Topic, resp.Topics[i].Partitions = topic.Topic, partitions
+		resp.Topics[i] = kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, TopicID: req.Topics[i].TopicID, Partitions: partitions}
 	}
 	return resp
 }

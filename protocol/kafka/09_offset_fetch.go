@@ -10,7 +10,8 @@ import (
 	"weir/core/group"
 )
 
-// offsetFetch answers for one group before version 8, and for a list of them from then on.
+// offsetFetch answers for one group before version 8, and for a list of them from then on. From version 9 a
+// member gives its epoch, and from version 10 topics go by id.
 func (c *conn) offsetFetch(_ context.Context, req *kmsg.OffsetFetchRequest) *kmsg.OffsetFetchResponse {
 	if req.Version < 8 {
 		return c.offsetFetchOneGroup(req)
@@ -24,9 +25,45 @@ func (c *conn) offsetFetch(_ context.Context, req *kmsg.OffsetFetchRequest) *kms
 			}
 			answeredInFull[asked.Group] = true
 		}
-		resp.Groups = append(resp.Groups, c.fetchGroupOffsets(asked, req.RequireStable))
+		resp.Groups = append(resp.Groups, c.fetchMemberOffsets(req, asked))
 	}
 	return resp
+}
+
+func (c *conn) fetchMemberOffsets(req *kmsg.OffsetFetchRequest, asked kmsg.OffsetFetchRequestGroup) kmsg.OffsetFetchResponseGroup {
+	if err := c.broker.AdmitOffsetFetch(c.session, groupCaller(asked.Group, emptyIfNull(asked.MemberID), nil, asked.MemberEpoch)); err != nil {
+		return kmsg.OffsetFetchResponseGroup{Group: asked.Group, ErrorCode: fault.Code(err)}
+	}
+	unknown := make([]error, len(asked.Topics))
+	for i, topic := range asked.Topics {
+		asked.Topics[i].Topic, unknown[i] = c.offsetsTopic(req.Version, topic.Topic, topic.TopicID)
+	}
+	found := c.fetchGroupOffsets(asked, req.RequireStable)
+	if req.Version < firstOffsetsByID {
+		return found
+	}
+	if asked.Topics == nil {
+		found.Topics = c.withTopicIDs(found.Topics)
+	}
+	for i, topic := range asked.Topics {
+		found.Topics[i].TopicID = topic.TopicID
+		for j, p := range found.Topics[i].Partitions {
+			found.Topics[i].Partitions[j].ErrorCode = cmp.Or(fault.Code(unknown[i]), p.ErrorCode)
+		}
+	}
+	return found
+}
+
+// withTopicIDs fills in the ids, and leaves out a topic that has just been deleted.
+func (c *conn) withTopicIDs(topics []kmsg.OffsetFetchResponseGroupTopic) []kmsg.OffsetFetchResponseGroupTopic {
+	existing := topics[:0]
+	for _, topic := range topics {
+		if info, err := c.broker.Topic(c.session, topic.Topic, false); err == nil {
+			topic.TopicID = info.ID
+			existing = append(existing, topic)
+		}
+	}
+	return existing
 }
 
 func (c *conn) offsetFetchOneGroup(req *kmsg.OffsetFetchRequest) *kmsg.OffsetFetchResponse {

@@ -8,16 +8,22 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/core/fault"
+	"weir/core/group"
 )
 
 // allGroupOperations has a bit for each thing that can be done to a group.
 const allGroupOperations = 1<<kmsg.ACLOperationRead | 1<<kmsg.ACLOperationDelete | 1<<kmsg.ACLOperationDescribe |
 	1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs
 
+// describeGroups knows only classic groups, as on Kafka. ConsumerGroupDescribe is for the others.
 func (c *conn) describeGroups(_ context.Context, req *kmsg.DescribeGroupsRequest) *kmsg.DescribeGroupsResponse {
 	resp := kmsg.NewPtrDescribeGroupsResponse()
 	for _, id := range distinctGroups(req.Groups) {
 		description, err := c.broker.DescribeGroup(c.session, id)
+		if description.Type == group.ConsumerType {
+			description = group.Description{Summary: group.Summary{State: group.Dead}}
+			err = fault.New(kerr.GroupIDNotFound, "group %q is under the consumer protocol", id)
+		}
 		if req.Version < 6 && errors.Is(err, kerr.GroupIDNotFound) {
 			err = nil // the state, Dead, says it
 		}

@@ -10,7 +10,7 @@ import (
 	"weir/core/fault"
 )
 
-// describeConfigs lists the settings of topics or of the broker, each with its source.
+// describeConfigs lists the settings of topics, of groups or of the broker, each with its source.
 func (c *conn) describeConfigs(_ context.Context, req *kmsg.DescribeConfigsRequest) *kmsg.DescribeConfigsResponse {
 	resp := kmsg.NewPtrDescribeConfigsResponse()
 	described := map[resource]bool{} // or a short request could repeat one resource into a huge reply
@@ -36,6 +36,9 @@ func (c *conn) describe(r resource) ([]catalog.Described, error) {
 	layers, err := c.settingsOf(r)
 	if err != nil {
 		return nil, err
+	}
+	if r.isGroup() {
+		return c.broker.GroupSettings(c.session, r.name)
 	}
 	settings := catalog.Describe(layers)
 	if r.isTopic() {
@@ -74,6 +77,9 @@ func describedConfig(req *kmsg.DescribeConfigsRequest, r resource, setting catal
 
 // source calls a run-time default the broker's own when the broker is asked by its id, or kafka-configs would not show it.
 func (r resource) source(source catalog.Source) kmsg.ConfigSource {
+	if source == catalog.SourceTopic && r.isGroup() {
+		return kmsg.ConfigSourceGroupConfig
+	}
 	if source == catalog.SourceDefault && !r.isTopic() && r.name != "" {
 		return kmsg.ConfigSourceDynamicBrokerConfig
 	}

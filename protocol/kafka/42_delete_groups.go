@@ -12,7 +12,7 @@ func (c *conn) deleteGroups(_ context.Context, req *kmsg.DeleteGroupsRequest) *k
 	ids := distinctGroups(req.Groups)
 	resp := kmsg.NewPtrDeleteGroupsResponse()
 	for i, err := range c.broker.DeleteGroups(c.session, ids) {
-		resp.Groups = append(resp.Groups, kmsg.DeleteGroupsResponseGroup{Group: ids[i], ErrorCode: fault.Code(err)})
+		resp.Groups = append(resp.Groups, kmsg.DeleteGroupsResponseGroup{Group: ids[i], ErrorCode: fault.Code(err), ErrorMessage: errorText(err)})
 	}
 	return resp
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// resourceTypes are all that Kafka knows. Of the last three, Weir has none that has settings.
+// resourceTypes are all that Kafka knows. Weir has no loggers or client metrics that have settings.
 var resourceTypes = []kmsg.ConfigResourceType{
 	kmsg.ConfigResourceTypeTopic, kmsg.ConfigResourceTypeBroker,
 	kmsg.ConfigResourceTypeBrokerLogger, kmsg.ConfigResourceTypeClientMetrics, kmsg.ConfigResourceTypeGroupConfig,
@@ -36,6 +36,11 @@ func (c *conn) listConfigResources(_ context.Context, req *kmsg.ListConfigResour
 	if wanted(kmsg.ConfigResourceTypeTopic) {
 		for _, info := range c.broker.Topics(c.session) {
 			list(kmsg.ConfigResourceTypeTopic, info.Name)
+		}
+	}
+	if wanted(kmsg.ConfigResourceTypeGroupConfig) {
+		for _, id := range c.broker.ConfiguredGroups(c.session) {
+			list(kmsg.ConfigResourceTypeGroupConfig, id)
 		}
 	}
 	return resp

@@ -14,7 +14,7 @@ import (
 	"weir/core/fault"
 )
 
-// resource is what has settings: a topic, or the broker. The broker goes by its id or by "", and either way its
+// resource is what has settings: a topic, a group or the broker. The broker goes by its id or by "", and either way its
 // run-time settings are the topics' defaults, under Kafka's broker-level names.
 type resource struct {
 	kind kmsg.ConfigResourceType
@@ -23,12 +23,16 @@ type resource struct {
 
 func (r resource) isTopic() bool { return r.kind == kmsg.ConfigResourceTypeTopic }
 
+func (r resource) isGroup() bool { return r.kind == kmsg.ConfigResourceTypeGroupConfig }
+
 func (r resource) check() error {
 	switch {
-	case r.isTopic():
+	case r.isGroup() && r.name == "":
+		return fault.New(kerr.InvalidRequest, "the group id is empty")
+	case r.isTopic(), r.isGroup():
 		return nil
 	case r.kind != kmsg.ConfigResourceTypeBroker:
-		return fault.New(kerr.InvalidRequest, "only topics and the broker have settings, not resources of type %s", r.kind)
+		return fault.New(kerr.InvalidRequest, "only topics, groups and the broker have settings, not resources of type %s", r.kind)
 	case r.name != "" && r.name != strconv.Itoa(nodeID):
 		return fault.New(kerr.InvalidRequest, "there is no broker %.80q: the only one is %d", r.name, nodeID)
 	}
@@ -37,14 +41,14 @@ func (r resource) check() error {
 
 // settingName returns the catalog's name for what a client calls name.
 func (r resource) settingName(name string) string {
-	if r.isTopic() {
+	if r.isTopic() || r.isGroup() {
 		return name
 	}
 	return catalog.TopicName(name)
 }
 
 func (c *conn) settingsOf(r resource) (catalog.Layers, error) {
-	if err := r.check(); err != nil {
+	if err := r.check(); err != nil || r.isGroup() { // a group's settings have no layers
 		return catalog.Layers{}, err
 	}
 	if r.isTopic() {
@@ -77,11 +81,16 @@ func (c *conn) alter(ctx context.Context, r resource, edits []edit, alteration b
 			return fault.New(kerr.InvalidRequest, "the setting %.80q has a null value", next.Name)
 		case next.Op == kmsg.IncrementalAlterConfigOpSet:
 			alteration.Set[name] = *next.Value
+		case r.isGroup():
+			return fault.New(kerr.InvalidConfig, "no setting of a group is a list, so %.80q can only be set or deleted", name)
 		default:
 			if alteration.Set[name], err = editList(layers, name, next.Op, *next.Value); err != nil {
 				return err
 			}
 		}
+	}
+	if r.isGroup() {
+		return c.broker.AlterGroup(c.session, r.name, alteration)
 	}
 	if r.isTopic() {
 		return c.broker.AlterTopic(ctx, c.session, r.name, alteration)

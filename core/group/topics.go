@@ -1,0 +1,129 @@
+package group
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/catalog"
+	"weir/core/fault"
+)
+
+// topicShape is what the assignors need to know of a topic.
+type topicShape struct {
+	id         catalog.TopicID
+	partitions int32
+}
+
+// SetTopic tells the coordinator of a topic that exists, before Start and whenever one is created or grows. Groups
+// whose assignments it computes take that in at once. It calls nothing back.
+func (c *Coordinator) SetTopic(name string, id catalog.TopicID, partitions int32) {
+	c.Lock()
+	defer c.unlockQuietly()
+	before, existed := c.topics[name]
+	if shape := (topicShape{id, partitions}); shape != before {
+		c.topics[name], c.topicNames[id] = shape, name
+		c.topicChanged(name, existed)
+	}
+}
+
+func (c *Coordinator) forgetTopic(name string) {
+	if shape, existed := c.topics[name]; existed {
+		delete(c.topics, name)
+		delete(c.topicNames, shape.id)
+		c.topicChanged(name, false)
+	}
+}
+
+func (c *Coordinator) topicChanged(name string, grew bool) {
+	if !c.started || c.closed {
+		return
+	}
+	affected := c.readers(name)
+	for id, g := range c.matching {
+		for _, p := range g.patterns {
+			if !grew && p.matches(name) {
+				p.current = false
+				affected = append(affected, id)
+			}
+		}
+	}
+	slices.Sort(affected)
+	for _, id := range slices.Compact(affected) {
+		if g := c.groups[id].managed; g != nil {
+			if grew {
+				g.assignedAt = time.Time{}
+			}
+			g.topicsChanged = true
+			g.invalidate()
+		}
+	}
+}
+
+// pattern is a regular expression that members subscribe by.
+type pattern struct {
+	expression *regexp.Regexp
+	topics     []string // those that match, if current
+	current    bool
+}
+
+func compilePattern(text string) (*regexp.Regexp, error) {
+	expression, err := regexp.Compile(text)
+	if err != nil {
+		return nil, fault.New(kerr.InvalidRegularExpression, "the subscription %.200q is not a regular expression in RE2's syntax: %.200v", text, err)
+	}
+	expression.Longest()
+	return expression, nil
+}
+
+// matches reports whether the pattern matches the whole of a name.
+func (p *pattern) matches(name string) bool {
+	return p.expression != nil && len(p.expression.FindString(name)) == len(name)
+}
+
+// topicsMatching looks at every topic only if one that matches has come or gone.
+func (g *managed) topicsMatching(text string) []string {
+	if text == "" {
+		return nil
+	}
+	p := g.patterns[text]
+	if p == nil {
+		p = &pattern{}
+		p.expression, _ = compilePattern(text) // checked before it was stored
+		g.patterns[text], g.coordinator.matching[g.id] = p, g
+	}
+	if !p.current {
+		p.topics, p.current = nil, true
+		for name := range g.coordinator.topics {
+			if p.matches(name) {
+				p.topics = append(p.topics, name)
+			}
+		}
+	}
+	return p.topics
+}
+
+func (g *managed) dropUnusedPatterns() {
+	used := map[string]bool{}
+	for _, s := range g.seats {
+		used[s.pattern] = true
+	}
+	maps.DeleteFunc(g.patterns, func(text string, _ *pattern) bool { return !used[text] })
+	if len(g.patterns) == 0 {
+		delete(g.coordinator.matching, g.id)
+	}
+}
+
+// subscriptionOf returns, sorted, the topics that a member names or that its pattern matches.
+func (g *managed) subscriptionOf(w wishes) []string {
+	return sortedSet(slices.Concat(w.topics, g.topicsMatching(w.pattern)))
+}
+
+// sortedSet takes over the slice that it is given.
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
