@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
@@ -28,6 +30,8 @@ type trial struct {
 	sockets   []*connection
 	producers []*producer
 	consumers []*consumer
+	errand    errand
+	clients   []*kgo.Client
 	retired   volume // what earlier producers sent
 }
 
@@ -38,6 +42,10 @@ func (t *trial) open(requests load, fillBytes int64) (err error) {
 		return err
 	}
 	if err := t.topic.create(t.control, t.settings[t.broker.name]); err != nil {
+		return err
+	}
+	if t.activity == coordinating {
+		t.errand, err = errands[t.name](t)
 		return err
 	}
 	if err := t.replaceProducers(requests); err != nil {
@@ -104,6 +112,9 @@ func (t *trial) connect() (*connection, error) {
 
 // close deletes the topic and waits until its files are gone.
 func (t *trial) close() (err error) {
+	for _, client := range t.clients {
+		client.Close()
+	}
 	if t.control != nil {
 		err = t.topic.delete(t.control)
 	}
@@ -139,8 +150,10 @@ func (t *trial) run(duration time.Duration, maxBytes int64) (s sample, err error
 		s.Records, err = t.fetch(end)
 	case echoing:
 		s.P99Seconds, err = t.echo(end)
+	case coordinating:
+		s, err = t.errand(end)
 	}
-	if err == nil && t.activity != fetching {
+	if err == nil && t.activity != fetching && t.activity != coordinating {
 		sent := t.sent()
 		s.volume = volume{sent.Records - sentBefore.Records, sent.Bytes - sentBefore.Bytes}
 		_, err = t.topic.readBack(t.control, sent.Records)
@@ -148,7 +161,7 @@ func (t *trial) run(duration time.Duration, maxBytes int64) (s sample, err error
 	if err != nil {
 		return s, err
 	}
-	s.Seconds = time.Since(began).Seconds()
+	s.Seconds = cmp.Or(s.Seconds, time.Since(began).Seconds())
 	if err := awaitIdle(t.broker); err != nil {
 		return s, err
 	}

@@ -11,7 +11,8 @@ type activity int
 const (
 	producing activity = iota
 	fetching
-	echoing // one record at a time, from Produce to a waiting Fetch
+	echoing      // one record at a time, from Produce to a waiting Fetch
+	coordinating // one of the errands
 )
 
 // shape is the form of the produced load.
@@ -73,6 +74,10 @@ func allWorkloads() []workload {
 		{"durable-keyed", producing, of(64, 4, 4, 64, 16, 100, "none"), synced, perSecond, 20},
 		{"durable-default", producing, keyed, nil, perSecond, 1},
 		{"latency", echoing, of(1, 1, 1, 1, 1, 100, "none"), unsynced, tailLatency, 2},
+		{"commits", coordinating, of(4, 64, 1, 1, 1, 100, "none"), nil, requestRate, 1},
+		{"transactions", coordinating, of(4, 16, 1, 4, 1, 100, "none"), nil, requestRate, 1},
+		{"rebalance-classic", coordinating, of(400, 200, 1, 1, 1, 100, "none"), nil, timeForEach, 1},
+		{"rebalance-consumer", coordinating, of(400, 200, 1, 1, 1, 100, "none"), nil, timeForEach, 1},
 	}
 }
 
