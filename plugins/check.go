@@ -29,7 +29,7 @@ func (m *module) Check() error {
 		return refused(m.name, fmt.Errorf("with its default parameters, %w", err))
 	}
 	defer configured.Close()
-	trial := &trial{checked: checked{runner: configured, name: m.name}, random: rand.New(rand.NewPCG(1, 2))}
+	trial := &trial{checked: checked{runner: configured, name: m.name, log: m.log}, random: rand.New(rand.NewPCG(1, 2))}
 	switch info := m.Info(); info.Kind {
 	case policy.KindPartitioner:
 		err = trial.partitioner(info)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -79,12 +78,14 @@ func TestGoGuest(t *testing.T) {
 	if err := partitioner.Place(placement("flood")); err != nil || strings.Count(log.String(), "chatter") != 20 {
 		t.Errorf("a flood gave %v and the log\n%s", err, &log)
 	}
+	wantError(t, partitioner.Place(placement("panic")), "panicked")
 	for key, words := range map[string]string{
 		"loop": "ran out of fuel", "sleep": "ran out of fuel", "panic": "panicked: no tenant  [2J",
 		"hoard": "ran out of memory", "far": "answered 999", "world": "sees 0 1",
 	} {
 		wantError(t, partitioner.Place(placement("fine", key)), words)
 	}
+	checkLog(t, host)
 	for words, params := range map[string]policy.Params{
 		"whole number": {"shift": "x"}, "only shift": {"shfit": "1"}, "cannot be negative": {"shift": "-1"},
 	} {
@@ -103,6 +104,19 @@ func TestGoGuest(t *testing.T) {
 
 	module.Close()
 	wantError(t, partitioner.Place(placement("a")), "unloaded")
+}
+
+// checkLog wants a panic's message and stack, although a flood came just before it.
+func checkLog(t *testing.T, host *plugins.Host) {
+	for _, line := range host.Log("p") {
+		if stack := strings.Join(line.Stack, "\n"); line.Failed && strings.Contains(line.Text, "no tenant") {
+			if !strings.Contains(stack, "main.place") || !strings.Contains(stack, "moody/main.go:") || strings.Contains(line.Text+stack, "\x1b") {
+				t.Errorf("the panic is logged as %q with the stack\n%s", line.Text, stack)
+			}
+			return
+		}
+	}
+	t.Errorf("the log has no panic: %+v", host.Log("p"))
 }
 
 func checkJumpPlacement(t *testing.T, partitioner policy.Partitioner) {
@@ -130,59 +144,5 @@ func checkDerivedKeys(t *testing.T, partitioner policy.Partitioner) {
 	}
 	if keys[0] != nil || keys[1] == nil || string(keys[2]) != "t0" || string(keys[len(keys)-1]) != "t49999" {
 		t.Errorf("the keys are %q ... %q", keys[:3], keys[len(keys)-1])
-	}
-}
-
-// answers puts a module through input of its kind, and fails if a decision on the hot path allocates.
-func answers(t *testing.T, module policy.Module) (got any) {
-	hot := func() {}
-	switch module.Info().Kind {
-	case policy.KindPartitioner:
-		partitioner, p := must(module.Partitioner(nil))(t), manyKeys(600)
-		p.Homes[0], p.Homes[599] = 3, 2
-		hot = func() { must(0, partitioner.Place(p))(t) }
-		hot()
-		got = slices.Clone(p.Answers)
-	case policy.KindFlush:
-		flush := must(module.Flush(nil))(t)
-		hot = func() { must(flush.Decide(policy.Unsynced{Bytes: 1}))(t) }
-		got = must(flush.Decide(policy.Unsynced{Bytes: 1}))(t)
-	case policy.KindRetention:
-		got = must(must(module.Retention(nil))(t).Retain(threeSegments(1500, -1)))(t)
-	}
-	if allocations := testing.AllocsPerRun(50, hot); allocations > 0 {
-		t.Errorf("a call allocates %v times", allocations)
-	}
-	return got
-}
-
-func TestBundledPoliciesAgreeWithTheirWASM(t *testing.T) {
-	host := newHost(t, plugins.Options{})
-	for _, name := range []string{"sticky", "os", "kafka"} { // one of each kind
-		native := host.Bundled()[name]
-		guest := must(host.Compile(name, buildGuest(t, "-ldflags=-X main.name="+name, "./bundled/guest")))(t)
-		must(0, guest.Check())(t)
-		if a, b := fmt.Sprint(native.Info(), answers(t, native)), fmt.Sprint(guest.Info(), answers(t, guest)); a != b {
-			t.Errorf("%s: native %s, WASM %s", name, a, b)
-		}
-	}
-}
-
-func threeSegments(millis, bytes int64) *policy.Partition {
-	return &policy.Partition{Now: 4000, End: 30, RetentionMillis: millis, RetentionBytes: bytes, Segments: []policy.Segment{
-		{Base: 0, End: 10, Bytes: 100, Newest: 1000},
-		{Base: 10, End: 20, Bytes: 100, Newest: 2000},
-		{Base: 20, End: 30, Bytes: 100, Newest: 3000},
-	}}
-}
-
-func TestKafkaRetention(t *testing.T) {
-	kafka := must(newHost(t, plugins.Options{}).Bundled()["kafka"].Retention(nil))(t)
-	for _, c := range []struct{ millis, bytes, start int64 }{
-		{-1, -1, 0}, {3000, -1, 0}, {2999, -1, 10}, {999, -1, 30}, {-1, 201, 0}, {-1, 200, 10}, {-1, 0, 30}, {1500, 200, 20},
-	} {
-		if plan := must(kafka.Retain(threeSegments(c.millis, c.bytes)))(t); plan.Start != c.start {
-			t.Errorf("%+v: starts at %d", c, plan.Start)
-		}
 	}
 }

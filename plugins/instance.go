@@ -124,8 +124,11 @@ func (in *instance) run(function api.Function, budget int64, first, second uint6
 func (in *instance) explain(trap error) error {
 	cause := in.cause(trap)
 	in.log.failed(cause, in.output, trap.Error())
-	return cause
+	return logged{cause}
 }
+
+// logged is a failure that is in the plugin's log already.
+type logged struct{ error }
 
 func (in *instance) cause(trap error) error {
 	stopped, byImport := errors.AsType[stop](trap)

@@ -75,18 +75,13 @@ type checked struct {
 	log  *guestLog
 }
 
-// wrong is failed for an impossible answer, which the guest's log has not yet heard of.
-func (c *checked) wrong(callback string, cause error) error {
-	if c.log != nil {
-		c.log.failed(cause, nil, "")
-	}
-	return c.failed(callback, cause)
-}
-
 // failed uses INVALID_RECORD because producers do not retry it, and show its message.
 func (c *checked) failed(callback string, cause error) error {
 	if cause == nil {
 		return nil
+	}
+	if _, known := errors.AsType[logged](cause); c.log != nil && !known && !errors.Is(cause, errClosed) {
+		c.log.failed(cause, nil, "")
 	}
 	return fault.New(kerr.InvalidRecord, "plugin %q: %s %w", c.name, callback, cause)
 }
@@ -101,7 +96,7 @@ func (c *checked) Place(p *policy.Placement) error {
 	}
 	for _, answer := range p.Answers {
 		if answer < 0 || answer >= p.Partitions {
-			return c.wrong("Place", fmt.Errorf("answered %d, but the partitions are 0 to %d", answer, p.Partitions-1))
+			return c.failed("Place", fmt.Errorf("answered %d, but the partitions are 0 to %d", answer, p.Partitions-1))
 		}
 	}
 	return nil
@@ -111,7 +106,6 @@ func (c *checked) Decide(state policy.Unsynced) (policy.FlushPlan, error) {
 	plan, err := c.runner.Decide(state)
 	switch {
 	case err != nil:
-		return policy.FlushPlan{Wait: true}, c.failed("Decide", err)
 	case plan.SyncWithin < policy.Never:
 		err = fmt.Errorf("asked for a sync within %v: answer 0, a delay or Never", plan.SyncWithin)
 	case plan.SyncWithin == policy.Never && plan.Wait:
@@ -119,7 +113,7 @@ func (c *checked) Decide(state policy.Unsynced) (policy.FlushPlan, error) {
 	default:
 		return plan, nil
 	}
-	return policy.FlushPlan{Wait: true}, c.wrong("Decide", err)
+	return policy.FlushPlan{Wait: true}, c.failed("Decide", err)
 }
 
 func (c *checked) Retain(p *policy.Partition) (policy.RetentionPlan, error) {

@@ -17,7 +17,9 @@ func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, a
 		Bytes: unsynced.Bytes + ticket.Bytes, Records: unsynced.Records + ticket.Records,
 		WriteBytes: ticket.Bytes, WriteRecords: ticket.Records, Acks: acks,
 	}
-	if !unsynced.Since.IsZero() {
+	if unsynced.Since.IsZero() {
+		t.syncer.due = time.Time{} // some other sync has kept the promise
+	} else {
 		state.Age = max(ticket.At.Sub(unsynced.Since), 0)
 	}
 	plan := policy.FlushPlan{Wait: true}

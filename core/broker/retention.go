@@ -87,7 +87,7 @@ func (b *Broker) askRetention(view *topicView, config *catalog.Config, retention
 		if segments = p.log.Segments(segments[:0]); len(segments) == 0 && len(partitions) > 1 {
 			continue
 		}
-		ask.Start, ask.End, ask.Segments, ask.Committed = offsets.Start, offsets.Committed, ask.Segments[:0], ask.Committed[:0]
+		ask.Start, ask.End, ask.Segments, ask.Committed = offsets.Start, p.lastStable(offsets), ask.Segments[:0], ask.Committed[:0]
 		for _, segment := range segments {
 			ask.Segments = append(ask.Segments, policy.Segment(segment))
 		}
@@ -102,7 +102,7 @@ func (b *Broker) askRetention(view *topicView, config *catalog.Config, retention
 		if err != nil {
 			return err
 		}
-		if plan.Start = min(plan.Start, p.lastStable(offsets)); !config.Cleanup.Deletes {
+		if !config.Cleanup.Deletes {
 			plan.Start = offsets.Start
 		}
 		visit(p.log.Partition(), ask.EffectOf(plan))

@@ -12,7 +12,8 @@ type Retention interface {
 // Partition is what a retention policy is told. Times are Unix milliseconds.
 type Partition struct {
 	Now int64
-	// Start is the log start offset, and End the offset after the last record that consumers can read.
+	// Start is the log start offset, and End the offset after the last record that all consumers can read: it
+	// stops at an open transaction.
 	Start, End int64
 	// Segments run from oldest to newest.
 	Segments []Segment
