@@ -71,12 +71,12 @@ func (c *Coordinator) Describe(id string) (Description, error) {
 	return description, nil
 }
 
-func (g *classic) describeMembers(withBytes bool) []Member {
+func (g *classic) describeMembers(withMetadata bool) []Member {
 	members := make([]Member, len(g.members))
 	for i, m := range g.sortedMembers() {
-		members[i] = Member{Identity: m.Identity, ClientID: m.ClientID, Host: m.Host}
-		if withBytes {
-			members[i].Metadata, members[i].Assignment = m.metadata(g.protocol), m.assignment
+		members[i] = Member{Identity: m.Identity, ClientID: m.ClientID, Host: m.Host, Assignment: m.assignment}
+		if withMetadata {
+			members[i].Metadata = m.metadata(g.protocol)
 		}
 	}
 	return members

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	firstBatchProduceVersion = 3
-	firstZstdProduceVersion  = 7
+	firstBatchProduceVersion     = 3
+	firstZstdProduceVersion      = 7
+	firstAbortableProduceVersion = 11
 	// smallProduceBytes is the size up to which writing a request costs less than handing it to another goroutine.
 	smallProduceBytes = 16 << 10
 	// farNoOffset stands for "no offset" with clients that add each record's index to the base offset, even to -1.
@@ -136,7 +137,11 @@ func encodeProduced(e *encoder, version int16, batch *broker.ProduceBatch, noOff
 		offset = noOffset
 	}
 	e.int32(batch.Partition)
-	e.int16(fault.Code(batch.Err))
+	code := fault.Code(batch.Err)
+	if code == kerr.InvalidTxnState.Code && version >= firstAbortableProduceVersion {
+		code = kerr.TransactionAbortable.Code // which a producer survives
+	}
+	e.int16(code)
 	e.int64(offset)
 	if version >= 2 {
 		e.int64(appendTime)

@@ -55,7 +55,7 @@ func (c *conn) fetch(r request) error {
 		defer call.request.Release()
 	}
 	if call.openSession != 0 {
-		c.fetchSession.narrow(&call.request)
+		c.fetchSession.narrow(call)
 	}
 	c.out.pending = call.appendReply(c.out.pending)
 	return c.out.flushSpliced(call.splices)

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"regexp"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -10,6 +11,9 @@ import (
 )
 
 const maxAPIVersionsVersion = 4
+
+// softwareLabel is what a client's name and its version must look like.
+var softwareLabel = regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$`)
 
 // negotiate answers ApiVersions. A version that is not served gets a version 0 reply that names those that are.
 func (c *conn) negotiate(r request) error {
@@ -30,6 +34,10 @@ func (c *conn) apiVersions(_ context.Context, req *kmsg.ApiVersionsRequest) *kms
 		c.noOffset = broker.NoOffset
 	}
 	resp := kmsg.NewPtrApiVersionsResponse()
+	if req.Version >= 3 && (!softwareLabel.MatchString(req.ClientSoftwareName) || !softwareLabel.MatchString(req.ClientSoftwareVersion)) {
+		resp.ErrorCode = kerr.InvalidRequest.Code
+		return resp
+	}
 	resp.FinalizedFeaturesEpoch, resp.FinalizedFeatures = 0, features
 	for _, feature := range features {
 		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -18,12 +19,25 @@ func (c *conn) createTopics(_ context.Context, req *kmsg.CreateTopicsRequest) *k
 	eachOnce(req.Topics, nameOf, func(topic kmsg.CreateTopicsRequestTopic, err error) {
 		result := kmsg.NewCreateTopicsResponseTopic()
 		if err == nil {
-			err = c.createTopic(topic, req.ValidateOnly, &result)
+			err = c.nameErrorFirst(topic.Topic, c.createTopic(topic, req.ValidateOnly, &result))
 		}
 		result.Topic, result.ErrorCode, result.ErrorMessage = topic.Topic, fault.Code(err), errorText(err)
 		resp.Topics = append(resp.Topics, result)
 	})
 	return resp
+}
+
+// nameErrorFirst prefers what is wrong with a topic's name to any other error. Clients that create a topic unless it
+// exists count on TOPIC_ALREADY_EXISTS, whatever else they ask for.
+func (c *conn) nameErrorFirst(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	_, nameErr := c.broker.CreateTopic(c.session, broker.NewTopic{Name: name, Partitions: -1, Replicas: -1, ValidateOnly: true})
+	if errors.Is(nameErr, kerr.TopicAlreadyExists) || errors.Is(nameErr, kerr.InvalidTopicException) {
+		return nameErr
+	}
+	return err
 }
 
 func (c *conn) createTopic(topic kmsg.CreateTopicsRequestTopic, validateOnly bool, result *kmsg.CreateTopicsResponseTopic) error {

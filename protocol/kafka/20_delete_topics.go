@@ -21,8 +21,11 @@ func (c *conn) deleteTopics(_ context.Context, req *kmsg.DeleteTopicsRequest) *k
 	resp := kmsg.NewPtrDeleteTopicsResponse()
 	eachOnce(references, func(r topicReference) topicReference { return r }, func(reference topicReference, err error) {
 		info := broker.TopicInfo{Name: reference.name, ID: reference.id}
-		if err == nil {
+		if err == nil && reference.byID() {
 			info, err = c.findTopic(reference, false)
+		}
+		if err == nil && !reference.byID() {
+			info, err = c.existingTopic(reference.name)
 		}
 		if err == nil {
 			err = c.broker.DeleteTopic(c.session, info.Name)

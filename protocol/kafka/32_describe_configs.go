@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -34,7 +35,9 @@ func (c *conn) describeConfigs(_ context.Context, req *kmsg.DescribeConfigsReque
 
 func (c *conn) describe(r resource) ([]catalog.Described, error) {
 	layers, err := c.settingsOf(r)
-	if err != nil {
+	if err != nil && r.isTopic() {
+		return nil, cmp.Or(catalog.CheckTopicName(r.name), err)
+	} else if err != nil {
 		return nil, err
 	}
 	if r.isGroup() {

@@ -40,11 +40,11 @@ func (c *conn) checkNewAssignments(topic kmsg.CreatePartitionsRequestTopic) erro
 	if len(topic.Assignment) == 0 {
 		return nil
 	}
-	info, err := c.broker.Topic(c.session, topic.Topic, false)
-	if err != nil {
-		return err
+	info, err := c.existingTopic(topic.Topic)
+	if err != nil || topic.Count <= info.Partitions {
+		return err // the broker refuses a count that is no growth
 	}
-	if added := int(topic.Count) - int(info.Partitions); added > 0 && added != len(topic.Assignment) {
+	if added := int(topic.Count - info.Partitions); added != len(topic.Assignment) {
 		return fault.New(kerr.InvalidReplicaAssignment, "the request adds %d partitions, but assigns %d", added, len(topic.Assignment))
 	}
 	for _, assignment := range topic.Assignment {

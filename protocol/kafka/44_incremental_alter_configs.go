@@ -21,13 +21,20 @@ func (c *conn) incrementalAlterConfigs(ctx context.Context, req *kmsg.Incrementa
 	}
 	eachOnce(req.Resources, resourceOf, func(wanted kmsg.IncrementalAlterConfigsRequestResource, err error) {
 		if err == nil {
-			err = c.alter(ctx, resourceOf(wanted), wanted.Configs, broker.Alteration{ValidateOnly: req.ValidateOnly})
+			err = c.alter(ctx, resourceOf(wanted), slices.DeleteFunc(wanted.Configs, clearsThrottle), broker.Alteration{ValidateOnly: req.ValidateOnly})
 		}
 		resp.Resources = append(resp.Resources, kmsg.IncrementalAlterConfigsResponseResource{
 			ErrorCode: fault.Code(err), ErrorMessage: errorText(err), ResourceType: wanted.ResourceType, ResourceName: wanted.ResourceName,
 		})
 	})
 	return resp
+}
+
+// clearsThrottle is true of what kafka-reassign-partitions sends when it is done. Weir never has these settings to clear.
+func clearsThrottle(e edit) bool {
+	return e.Op == kmsg.IncrementalAlterConfigOpDelete && slices.Contains([]string{
+		"leader.replication.throttled.rate", "follower.replication.throttled.rate", "replica.alter.log.dirs.io.max.bytes.per.second",
+	}, e.Name)
 }
 
 // editList returns a list setting's value in effect, with items appended or subtracted.

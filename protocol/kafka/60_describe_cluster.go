@@ -9,13 +9,16 @@ import (
 	"weir/core/fault"
 )
 
-const brokerEndpoints = 1
+const brokerEndpoints, controllerEndpoints = 1, 2
 
 // describeCluster describes the one broker.
 func (c *conn) describeCluster(_ context.Context, req *kmsg.DescribeClusterRequest) *kmsg.DescribeClusterResponse {
 	resp := kmsg.NewPtrDescribeClusterResponse()
 	if req.Version >= 1 && req.EndpointType != brokerEndpoints {
 		err := fault.New(kerr.MismatchedEndpointType, "this is a broker's endpoint, and there is no other kind: use --bootstrap-server")
+		if req.EndpointType != controllerEndpoints {
+			err = fault.New(kerr.UnsupportedEndpointType, "there are no endpoints of type %d", req.EndpointType)
+		}
 		resp.ErrorCode, resp.ErrorMessage = fault.Code(err), errorText(err)
 		return resp
 	}

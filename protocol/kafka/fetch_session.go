@@ -169,15 +169,17 @@ func (s *fetchSession) widen(request *broker.FetchRequest) {
 	}
 }
 
-// narrow leaves in a widened request the results that are news, and sends the partitions that gave records to the back.
-func (s *fetchSession) narrow(request *broker.FetchRequest) {
+// narrow leaves in a widened request the results that are news. From the second request on, as on Kafka, it sends the
+// partitions that gave records to the back.
+func (s *fetchSession) narrow(call *fetchCall) {
+	request := &call.request
 	rest, waiting, topics := s.order, s.order[:0], 0
 	for i := range request.Topics {
 		topic := &request.Topics[i]
 		news := topic.Partitions[:0]
 		for j := range topic.Partitions {
 			fetched, p := &topic.Partitions[j], rest[j]
-			if fetched.Records.Length > 0 {
+			if fetched.Records.Length > 0 && call.incremental() {
 				s.served = append(s.served, p)
 			} else {
 				waiting = append(waiting, p)

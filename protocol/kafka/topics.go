@@ -29,6 +29,15 @@ func referTo(name *string, id [16]byte) topicReference {
 
 func (r topicReference) byID() bool { return r.id != [16]byte{} }
 
+// existingTopic is for the APIs that call a topic with an invalid name unknown, like any other that does not exist.
+func (c *conn) existingTopic(name string) (broker.TopicInfo, error) {
+	info, err := c.findTopic(topicReference{name: name}, false)
+	if errors.Is(err, kerr.InvalidTopicException) {
+		err = fault.New(kerr.UnknownTopicOrPartition, "there is no topic %.249q", name)
+	}
+	return info, err
+}
+
 // findTopic looks a topic up. With an error it returns what the reference said, for the reply to echo.
 func (c *conn) findTopic(r topicReference, autoCreate bool) (info broker.TopicInfo, err error) {
 	if r.byID() {
@@ -71,8 +80,8 @@ func checkReplicas(replicas []int32) error {
 
 // checkPartition returns why a partition does not exist, if it does not.
 func (c *conn) checkPartition(topic string, partition int32) error {
-	info, err := c.broker.Topic(c.session, topic, false)
-	if errors.Is(err, kerr.InvalidTopicException) || err == nil && (partition < 0 || partition >= info.Partitions) {
+	info, err := c.existingTopic(topic)
+	if err == nil && (partition < 0 || partition >= info.Partitions) {
 		return fault.New(kerr.UnknownTopicOrPartition, "there is no partition %d of topic %.249q", partition, topic)
 	}
 	return err
