@@ -6,5 +6,5 @@ import "embed"
 
 // Source holds the SDKs that `weir plugin new` copies into projects: this one, and those in the folders rust and c.
 //
-//go:embed *.go abi/*.go rust/Cargo.toml rust/src c
+//go:embed *.go abi/*.go rust/*.toml rust/src c
 var Source embed.FS

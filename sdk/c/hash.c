@@ -24,7 +24,8 @@ uint32_t weir_murmur2(weir_bytes bytes) {
     size_t left = bytes.length;
     uint32_t hash = seed ^ (uint32_t)left;
     for (; left >= 4; data += 4, left -= 4) {
-        uint32_t word = (data[0] | data[1] << 8 | data[2] << 16 | (uint32_t)data[3] << 24) * multiplier;
+        uint32_t word = (uint32_t)(data[0] | data[1] << 8 | data[2] << 16) | (uint32_t)data[3] << 24;
+        word *= multiplier;
         hash = (hash * multiplier) ^ ((word ^ word >> 24) * multiplier);
     }
     if (left > 0) {

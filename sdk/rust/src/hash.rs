@@ -3,9 +3,7 @@
 /// Returns the 64-bit FNV-1a hash of `data`.
 #[inline]
 pub fn hash(data: &[u8]) -> u64 {
-    data.iter().fold(14695981039346656037, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(1099511628211)
-    })
+    data.iter().fold(14695981039346656037, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(1099511628211))
 }
 
 /// Lamping and Veach's jump consistent hash. It spreads hashes evenly over the buckets, of which there must be at
