@@ -131,6 +131,7 @@ func Open(options Options) (*Broker, error) {
 	b.startGroups()
 	b.tasks.every(b.tuning.CheckpointEvery, b.checkpointIfChanged)
 	b.tasks.every(b.limits.RetentionCheckEvery, b.sweep)
+	b.tasks.every(b.limits.CompactionCheckEvery, b.compactAll)
 	return b, nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"weir/core/catalog"
 	"weir/core/commit"
+	"weir/core/compact"
 	"weir/core/route"
 )
 
@@ -32,7 +33,8 @@ type edit struct {
 
 	Delete bool `json:"delete,omitempty"`
 	// Starts are new log start offsets, by partition.
-	Starts map[int32]int64 `json:"starts,omitempty"`
+	Starts    map[int32]int64 `json:"starts,omitempty"`
+	Compacted *compact.Step   `json:"compacted,omitempty"`
 	// ExpireBefore forgets the producers that have been silent since this time.
 	ExpireBefore int64 `json:"expire_before,omitempty"`
 	// SpentGrowths is how many of the oldest growths every producer has learnt of.
@@ -158,6 +160,9 @@ func (ts *topicSet) deleteTopic(t *topic) {
 }
 
 func (t *topic) applyEdit(e *edit) error {
+	if e.Compacted != nil {
+		return t.applyCompacted(e.Compacted)
+	}
 	view := t.view.Load()
 	if len(e.Starts) > 0 {
 		for _, number := range slices.Sorted(maps.Keys(e.Starts)) {

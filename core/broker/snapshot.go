@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 
 	"weir/core/catalog"
+	"weir/core/compact"
 	"weir/core/route"
 )
 
@@ -24,10 +25,11 @@ type catalogSnapshot struct {
 }
 
 type topicSnapshot struct {
-	Topic   catalog.Topic  `json:"topic"`
-	History route.History  `json:"history"`
-	Growths []route.Growth `json:"growths,omitempty"`
-	Readers route.Readers  `json:"readers,omitempty"`
+	Topic       catalog.Topic           `json:"topic"`
+	History     route.History           `json:"history"`
+	Growths     []route.Growth          `json:"growths,omitempty"`
+	Readers     route.Readers           `json:"readers,omitempty"`
+	Compactions map[int32]compact.State `json:"compactions,omitempty"`
 }
 
 // Snapshot implements journal.Part.
@@ -37,7 +39,7 @@ func (ts *topicSet) Snapshot() []byte {
 	data := kbin.AppendVarint(kbin.AppendVarintBytes(nil, mustEncode(nil, whole)), int32(len(topics)))
 	for _, t := range topics {
 		view := t.view.Load()
-		data = kbin.AppendVarintBytes(data, mustEncode(nil, topicSnapshot{Topic: view.Topic, History: t.history, Growths: t.aligner.Growths, Readers: t.readers}))
+		data = kbin.AppendVarintBytes(data, mustEncode(nil, topicSnapshot{Topic: view.Topic, History: t.history, Growths: t.aligner.Growths, Readers: t.readers, Compactions: view.compactions()}))
 		data = kbin.AppendVarintBytes(data, t.aligner.Snapshot())
 		data = t.sequences.Snapshot(data)
 		for _, p := range view.partitions {
@@ -71,7 +73,7 @@ func (ts *topicSet) Restore(snapshot []byte) error {
 		}
 		t.sequences.Restore(r)
 		for _, p := range t.view.Load().partitions {
-			p.keyedEnd = r.Varlong()
+			p.keyedEnd, p.compaction = r.Varlong(), saved.Compactions[p.log.Partition()]
 			p.log.Restore(r)
 			t.restoreTransactions(p, r)
 		}

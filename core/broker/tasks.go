@@ -55,6 +55,13 @@ func (ts *tasks) every(pause time.Duration, work func()) {
 	})
 }
 
+// stopping tells long work to end early.
+func (ts *tasks) stopping() bool {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.stopped
+}
+
 func (ts *tasks) stop() {
 	ts.mu.Lock()
 	ts.stopped = true

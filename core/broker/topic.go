@@ -9,6 +9,7 @@ import (
 
 	"weir/core/catalog"
 	"weir/core/commit"
+	"weir/core/compact"
 	"weir/core/fault"
 	"weir/core/log"
 	"weir/core/producer"
@@ -62,7 +63,8 @@ type topicView struct {
 type partition struct {
 	log *log.Log
 	// keyedEnd is the offset after the last record with a key.
-	keyedEnd int64
+	keyedEnd   int64
+	compaction compact.State
 	// transactions is nil until the first transactional batch. It is read without the lock.
 	transactions atomic.Pointer[txn.Index]
 

@@ -57,28 +57,53 @@ func (l *Log) firstSinceIn(from, until, millis int64) (found Found, ok bool, err
 
 // Newest returns the first record below until that has the largest timestamp.
 func (l *Log) Newest(until int64) (found Found, ok bool, err error) {
+	newest := int64(-1)
 	l.mu.Lock()
-	newest, from := int64(-1), l.start
-	tail := l.segmentWith(until)
+	start := l.start
+	var partial []*segment // of which only some records count
 	for _, s := range l.segments {
-		if s.end <= until {
+		if s.base >= start && s.end <= until {
 			newest = max(newest, s.newest)
+		} else if s.base < until {
+			partial = append(partial, s)
 		}
 	}
 	l.mu.Unlock()
-	if tail != nil {
-		// Only part of this segment counts.
-		p, err := l.lastPoint(tail, func(p point) bool { return p.offset <= until })
-		if err == nil {
-			newest = max(newest, p.newestBefore)
-			err = new(Scanner).Scan(l, max(from, p.offset), until, func(b batch.Batch) (bool, error) {
-				newest = max(newest, b.MaxTimestamp())
-				return true, nil
-			})
-		}
+	for _, s := range partial {
+		millis, err := l.newestIn(s, start, until)
 		if err != nil {
 			return Found{}, false, err
 		}
+		newest = max(newest, millis)
 	}
 	return l.FirstSince(newest, until)
+}
+
+// newestIn returns the largest timestamp of a segment's records in [from, until), or -1.
+func (l *Log) newestIn(s *segment, from, until int64) (int64, error) {
+	newest := int64(-1)
+	if s.base >= from {
+		p, err := l.lastPoint(s, func(p point) bool { return p.offset <= until })
+		if err != nil {
+			return 0, err
+		}
+		from, newest = p.offset, p.newestBefore
+	}
+	l.mu.Lock()
+	until = min(until, s.end)
+	l.mu.Unlock()
+	err := new(Scanner).Scan(l, from, until, func(b batch.Batch) (bool, error) {
+		if b.BaseOffset() >= from {
+			newest = max(newest, b.MaxTimestamp())
+			return true, nil
+		}
+		records, err := new(batch.Reader).Records(b, nil)
+		for _, r := range records {
+			if r.Offset >= from {
+				newest = max(newest, r.Timestamp)
+			}
+		}
+		return true, err
+	})
+	return newest, err
 }

@@ -14,7 +14,11 @@ type SegmentInfo struct {
 func (l *Log) Segments(into []SegmentInfo) []SegmentInfo {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, s := range l.segments {
+	return appendInfos(into, l.segments)
+}
+
+func appendInfos(into []SegmentInfo, segments []*segment) []SegmentInfo {
+	for _, s := range segments {
 		into = append(into, SegmentInfo{Base: s.base, End: s.end, Bytes: s.size, Created: s.created, Newest: s.newest})
 	}
 	return into
@@ -80,6 +84,10 @@ func (r Retired) Remove() error {
 	l.unsettled = slices.DeleteFunc(l.unsettled, func(other *segment) bool { return other == s })
 	l.mu.Unlock()
 	l.writeMu.Unlock()
+	return l.removeFiles(s)
+}
+
+func (l *Log) removeFiles(s *segment) error {
 	for _, name := range []string{l.stem(s) + segmentExtension, l.stem(s) + indexExtension} {
 		l.dir.store.files.Forget(name)
 		if err := l.dir.store.fs.Remove(name); err != nil {

@@ -39,6 +39,7 @@ func apiTable() []api {
 		{kmsg.ApiVersions, 0, maxAPIVersionsVersion, (*conn).negotiate},
 		{kmsg.CreateTopics, 0, 7, decoded((*conn).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, decoded((*conn).deleteTopics)},
+		{kmsg.DeleteRecords, 0, 2, decoded((*conn).deleteRecords)},
 		{kmsg.InitProducerID, 0, 4, decoded((*conn).initProducerID)},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, decoded((*conn).offsetForLeaderEpoch)},
 		{kmsg.AddPartitionsToTxn, 0, 3, decoded((*conn).addPartitionsToTxn)},
