@@ -32,6 +32,7 @@ func TestClients(t *testing.T) {
 	t.Run("weir", func(t *testing.T) { runPrograms(t, harness.Start(t).Addr, scenarios) })
 	if *full {
 		t.Run("kafka", checkDrivers)
+		t.Run("franz-go-suite", runFranzGoTests)
 	}
 }
 
