@@ -52,7 +52,7 @@ func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) 
 		next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
 	}
 	switch {
-	case !known || start.Member != s.Member:
+	case !known || (start.Member != s.Member && s.Listed):
 		// A new member inherits no position, so whatever the last one read without a commit is skipped or read again.
 		if s.Shared && !s.Listed {
 			next = Start{Offset: -1, Member: s.Member}
