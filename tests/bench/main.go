@@ -49,6 +49,9 @@ func run(ctx context.Context, args []string) error {
 	if len(o.homes) > 0 {
 		return b.reportHomes(ctx, hardware, args)
 	}
+	if len(o.wasmFlush) > 0 {
+		return b.reportFlush(ctx, hardware, args)
+	}
 
 	result := report{hardware, proc.KafkaVersion, args, slices.Concat(b.workloadRows(ctx), b.sizeRows(ctx))}
 	fmt.Print(result.markdown())

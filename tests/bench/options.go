@@ -21,7 +21,8 @@ type options struct {
 	runTime, warm             time.Duration
 	runBytes                  int64
 	crowd                     int
-	homes                     []int // the numbers of keys to measure a table of homes with
+	homes                     []int    // the numbers of keys to measure a table of homes with
+	wasmFlush                 []string // the workloads to run under a WASM flush policy
 	changes                   shape
 	dir, jsonPath, profileDir string
 }
@@ -52,6 +53,10 @@ func parseOptions(args []string) (o options, err error) {
 	flags.DurationVar(&o.warm, "warm", 20*time.Second, "the longest that Kafka is warmed for a workload; three times that for the first")
 	flags.IntVar(&o.crowd, "crowd", 10_000, "Kafka's partitions for partitions-memory and recovery; Weir gets ten times as many")
 	flags.Func("homes", "instead of comparing brokers, measure a table of homes with each of these numbers of keys", o.parseHomes)
+	flags.Func("wasm-flush", "instead of comparing brokers, run these workloads under the flush policy os, native and as WASM", func(list string) error {
+		o.wasmFlush = strings.Split(list, ",")
+		return checkNames("-wasm-flush", o.wasmFlush, unsyncedNames())
+	})
 	flags.IntVar(&o.changes.ValueBytes, "size", 0, "override the bytes in a record's value")
 	flags.IntVar(&o.changes.Records, "records", 0, "override the records in a batch")
 	flags.IntVar(&o.changes.Batches, "batches", 0, "override the batches in a request")
@@ -65,7 +70,7 @@ func parseOptions(args []string) (o options, err error) {
 		return o, err
 	}
 	o.only, o.brokers = strings.Split(*only, ","), slices.Compact(slices.Sorted(strings.SplitSeq(*brokers, ",")))
-	if len(o.homes) > 0 {
+	if len(o.homes) > 0 || len(o.wasmFlush) > 0 {
 		o.brokers = []string{weirName}
 	}
 	o.runTime, o.runBytes = time.Duration(*seconds*float64(time.Second)), *mebibytes<<20
