@@ -35,6 +35,7 @@ compat:
 
 compat-full:
 	$(GO_TEST) -tags compat -timeout 60m ./tests/compat ./tests/differential $(ARGS) -full
+	$(GO_TEST) -tags compat -run ApacheKafka ./tests/transactions $(ARGS)
 
 mutants:
 	@go run ./tests/mutants

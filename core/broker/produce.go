@@ -102,6 +102,7 @@ func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTop
 		}
 	}
 	a.work.Place(view.router)
+	refuseMixedProducers(a.work.Lanes)
 	a.work.Split(view.config.MaxMessageBytes)
 }
 

@@ -1,12 +1,15 @@
 package broker
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/batch"
 	"weir/core/fault"
 	"weir/core/log"
+	"weir/core/route"
 	"weir/core/txn"
 )
 
@@ -19,6 +22,19 @@ func (b *Broker) checkTransaction(t *topic, lane int32, sent batch.Batch) error 
 		return fault.New(kerr.InvalidTxnState, "producer %d has an open transaction, but the batch is not transactional", sent.ProducerID())
 	}
 	return nil
+}
+
+// refuseMixedProducers drops the transactional batches of a request that speaks for several producers. Held records
+// are filed under the request's producer, and a transaction must find all of its own when it ends.
+func refuseMixedProducers(lanes []route.Lane) {
+	if !slices.ContainsFunc(lanes, func(lane route.Lane) bool { return lane.Batch.ProducerID() != lanes[0].Batch.ProducerID() }) {
+		return
+	}
+	for i := range lanes {
+		if lane := &lanes[i]; lane.Batch.Transactional() {
+			lane.Err, lane.Dropped = fault.New(kerr.InvalidProducerIDMapping, "a request with transactional batches may have only one producer id"), true
+		}
+	}
 }
 
 // noteTransactional accounts for a transactional batch or a marker, before readers can see it. It needs mu.

@@ -80,14 +80,14 @@ func (c *Coordinator) Abort(p Producer) (*Ending, error) {
 	return t.fence(NoProducer), nil
 }
 
-// Overdue closes the transactions that have timed out, and fences their producers.
+// Overdue closes the transactions that have timed out. Their producers must ask for a new epoch.
 func (c *Coordinator) Overdue() []*Ending {
 	c.Lock()
 	defer c.Unlock()
 	now := c.nowMillis()
 	var endings []*Ending
 	for _, t := range sorted(c.unfinished, func(t *transaction) bool { return !t.ending && now-t.StartedMillis > int64(t.TimeoutMillis) }) {
-		endings = append(endings, t.fence(NoProducer))
+		endings = append(endings, t.fence(t.Producer))
 	}
 	return endings
 }

@@ -34,17 +34,20 @@ func (c *Coordinator) Init(caller Caller, timeoutMillis int32) (Grant, error) {
 	t := c.byName[caller.TransactionalID]
 	next := Status{Caller: caller, TimeoutMillis: timeoutMillis, StartedMillis: -1, previous: caller.Producer}
 	named := caller.Producer != NoProducer
+	inherits := named && t != nil && caller.Producer == t.previous
 	switch {
 	case t == nil:
 		next.Producer = Producer{ID: c.options.NewID()}
 	case t.ending:
 		return Grant{}, ErrEnding
-	case named && caller.Producer != t.Producer && caller.Producer != t.previous:
+	case named && caller.Producer != t.Producer && !inherits:
 		return Grant{}, errFenced
-	case named && caller.Producer == t.previous && !t.lost && t.Epoch < lastEpoch:
+	case inherits && t.State == Ongoing:
 		return Grant{Producer: t.Producer, Commit: c.lastWrite}, nil
 	case t.State == Ongoing:
 		return Grant{Ending: t.fence(caller.Producer)}, nil
+	case inherits && t.Epoch < lastEpoch:
+		next.Producer = t.Producer
 	case t.Epoch >= lastEpoch-1:
 		next.Producer = Producer{ID: c.options.NewID()}
 	default:
