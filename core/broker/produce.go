@@ -95,13 +95,12 @@ func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTop
 	for i := range sent.Batches {
 		outcome := &sent.Batches[i]
 		if _, outcome.Err = view.partition(outcome.Partition); outcome.Err == nil {
-			outcome.Err = a.work.Add(outcome.Partition, outcome.Records, rules, view.router != nil, millis)
+			outcome.Err = a.work.Add(outcome.Partition, outcome.Records, rules, view.router, millis)
 		}
 		if outcome.Err == nil {
 			a.batches = append(a.batches, outcome)
 		}
 	}
-	a.work.Place(view.router)
 	refuseMixedProducers(a.work.Lanes)
 	a.work.Split(view.config.MaxMessageBytes)
 }

@@ -81,7 +81,11 @@ func (b *Broker) resumePolicies(from shared, t *topic, view *topicView) {
 
 func (b *Broker) newRouter(id catalog.TopicID, mapping route.Mapping, previous int32, partitioner policy.Partitioner) *route.Router {
 	hasher := route.Hasher{Seed: binary.BigEndian.Uint64(id[:]), DropBits: b.tuning.DropHashBits}
-	return &route.Router{Mapping: mapping, Previous: previous, Partitioner: partitioner, Hasher: hasher}
+	router := &route.Router{Mapping: mapping, Previous: previous, Partitioner: partitioner, Hasher: hasher}
+	if mapping.Hash != "" { // a bundled plugin answers as fast as a memo would
+		router.Memo = route.NewMemo(mapping.Active)
+	}
+	return router
 }
 
 // warnOfLostRecords starts a new leader epoch on the topics that may have shown consumers records that a power cut

@@ -32,6 +32,8 @@ type Router struct {
 	Hasher      Hasher
 	// Homes is nil if the mapping needs none.
 	Homes *home.Table
+	// Memo may be nil.
+	Memo *Memo
 }
 
 // Destination is where a record goes.
@@ -47,6 +49,7 @@ type placer struct {
 	hashes    []uint64
 	known     []home.Value
 	placement policy.Placement
+	recaller  recaller
 	// given, if set, stands in for the router's table.
 	given []home.Value
 }

@@ -70,15 +70,15 @@ func (w *Work) Reset() {
 	w.reader.Reset()
 	w.recompressed = w.recompressed[:0]
 	w.Lanes, w.Pieces, w.merged = w.Lanes[:0], w.Pieces[:0], w.merged[:0]
-	w.records, w.destinations, w.laneOf = w.records[:0], w.destinations[:0], w.laneOf[:0]
+	w.records, w.keys, w.destinations, w.laneOf = w.records[:0], w.keys[:0], w.destinations[:0], w.laneOf[:0]
 }
 
-// Add checks the bytes that a producer sent to a partition, and makes them the next lane. It keeps their records only
-// if they are to be routed.
-func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, routed bool, nowMillis int64) error {
+// Add checks the bytes that a producer sent to a partition, and makes them the next lane. If there is a router, it
+// places their records; a lane that the plugin fails on gets an Err.
+func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, router *Router, nowMillis int64) error {
 	from := len(w.records)
 	var keep *[]batch.Record
-	if routed {
+	if router != nil {
 		keep = &w.records
 		if len(sent) >= batch.HeaderSize && from+int(batch.Batch(sent).Count()) > MaxRecords && batch.Batch(sent).Intact() {
 			return fault.New(kerr.MessageTooLarge, "one request may bring a routed topic at most %d records", MaxRecords)
@@ -108,6 +108,9 @@ func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, routed bool,
 	w.Lanes = append(w.Lanes, Lane{
 		Partition: partition, Batch: b, Keyed: summary.Keyed, traits: traits, from: int32(from), to: int32(len(w.records)),
 	})
+	if router != nil {
+		w.place(router)
+	}
 	return nil
 }
 
@@ -125,28 +128,25 @@ func (w *Work) recompress(b batch.Batch, rules batch.Rules) (batch.Batch, error)
 	return space[start:len(space):len(space)], nil
 }
 
-// Place asks the plugin, if there is a router, where each record goes. A lane that it fails on gets an Err.
-func (w *Work) Place(r *Router) {
-	n := len(w.records)
-	w.keys, w.destinations, w.laneOf = resized(w.keys, n), resized(w.destinations, n), resized(w.laneOf, n)
-	if r == nil {
-		return
-	}
+// place finds where the newest lane's records go, while they are still in the processor's cache.
+func (w *Work) place(r *Router) {
+	lane := &w.Lanes[len(w.Lanes)-1]
+	n := int(lane.to - lane.from)
+	w.keys, w.destinations, w.laneOf = extended(w.keys, n), extended(w.destinations, n), extended(w.laneOf, n)
 	w.derivedKeys = r.DerivesKey
-	for i := range w.Lanes {
-		lane := &w.Lanes[i]
-		keys := w.keys[lane.from:lane.to]
-		if lane.Err = w.placer.orderKeys(r, w.records[lane.from:lane.to], keys); lane.Err != nil {
-			lane.Err = refused(lane.Err)
-		} else {
-			lane.Err = w.placer.place(r, lane.Partition, keys, w.destinations[lane.from:lane.to])
-		}
-		lane.Dropped = lane.Err != nil
-		for record := lane.from; record < lane.to; record++ {
-			w.laneOf[record] = int32(i)
-		}
+	keys := w.keys[lane.from:]
+	if lane.Err = w.placer.orderKeys(r, w.records[lane.from:], keys); lane.Err != nil {
+		lane.Err = refused(lane.Err)
+	} else {
+		lane.Err = w.placer.recall(r, lane.Partition, keys, w.destinations[lane.from:])
+	}
+	lane.Dropped = lane.Err != nil
+	for record := lane.from; record < lane.to; record++ {
+		w.laneOf[record] = int32(len(w.Lanes) - 1)
 	}
 }
+
+func extended[T any](slice []T, n int) []T { return slices.Grow(slice, n)[:len(slice)+n] }
 
 // Split sets Pieces. A batch whose records all stay on their lane is kept whole, as is every batch that was not placed.
 // The records of the others are merged by partition, into batches of about maxBytes at most.
