@@ -62,6 +62,13 @@ func (b *Broker) retain(t *topic) {
 	}
 }
 
+// isQueue reports whether a topic keeps records for its groups. Their offsets then never expire, since that would
+// delete what an idle group has yet to read.
+func (b *Broker) isQueue(name string) bool {
+	t, err := b.topics.named(name)
+	return err == nil && t.view.Load().config.RetentionPolicy == "consumed"
+}
+
 // retentionFailed needs the topic's lock.
 func (b *Broker) retentionFailed(view *topicView, cause error) {
 	view.policies.retention.fail(b, view.Name, "the retention policy failed, so nothing is deleted and no cap applies", cause)

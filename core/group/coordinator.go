@@ -39,6 +39,8 @@ type Options struct {
 	InitialDelay time.Duration
 	// Changed, if set, is told the sorted topics whose offsets or members have changed. No lock is held.
 	Changed func(topics []string)
+	// KeepsOffsets, if set, says on which topics offsets never expire. It is called with the lock held.
+	KeepsOffsets func(topic string) bool
 }
 
 // Coordinator holds every group. It is a journal.Part, and is safe for concurrent use.

@@ -44,6 +44,9 @@ func (c *Coordinator) expiredOffsets(g *group) []storedTopic {
 	now, retention := c.nowMillis(), (time.Duration(c.options.Limits.OffsetRetentionMinutes) * time.Minute).Milliseconds()
 	var expired []storedTopic
 	for _, t := range g.storedTopics() {
+		if c.options.KeepsOffsets != nil && c.options.KeepsOffsets(t.topic) {
+			continue
+		}
 		t.partitions = slices.DeleteFunc(t.partitions, func(p storedPartition) bool {
 			if p.retentionMillis > 0 {
 				return now-p.committedMillis < p.retentionMillis

@@ -30,12 +30,17 @@ func TestAQueueKeepsWhatAnyGroupHasNotRead(t *testing.T) {
 	r.commit("slow", "q", 5)
 	r.commit("quick", "q", 15)
 	equal(t, "the start with two groups", startAfterSweep(), 5)
+	for range 8 { // past the time at which offsets expire, with only one group at work
+		r.clock.Advance(24 * time.Hour)
+		r.commit("quick", "q", 15)
+	}
+	equal(t, "the start after a week", startAfterSweep(), 5)
 	equal(t, "reading before it", errors.Is(r.fetch("q", 4).Err, kerr.OffsetOutOfRange), true)
 	harness.Must(t, errors.Join(r.DeleteGroups(r.session, []string{"slow"})...))
 	equal(t, "the start without the slow one", startAfterSweep(), 15)
-	r.set("q", "retention.param.max.ms=600000")
+	r.set("q", "retention.param.max.ms=777600000")
 	equal(t, "the start before max.ms", startAfterSweep(), 15)
-	r.clock.Advance(10 * time.Minute)
+	r.clock.Advance(24 * time.Hour)
 	equal(t, "the start after max.ms", startAfterSweep(), 20)
 }
 
