@@ -1,6 +1,8 @@
 package group
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -23,7 +25,8 @@ type ConsumerMember struct {
 	Topics               []string
 	Pattern              string
 	Classic              bool // it speaks the classic protocol
-	Assigned, Target     []TopicPartitions
+	// Assigned includes what the member has yet to give up.
+	Assigned, Target []TopicPartitions
 }
 
 // DescribeConsumers returns a group under the consumer protocol, with its members sorted by id.
@@ -43,7 +46,7 @@ func (c *Coordinator) DescribeConsumers(id string) (ConsumerDescription, error) 
 	for _, s := range g.sortedSeats() {
 		description.Members = append(description.Members, ConsumerMember{
 			Identity: s.Identity, ClientID: s.clientID, Host: s.host, Rack: s.rack, Epoch: s.epoch, Topics: s.topics, Pattern: s.pattern,
-			Classic: s.isGuest(), Assigned: c.named(s.assigned), Target: c.named(s.target),
+			Classic: s.isGuest(), Assigned: c.named(setOf(slices.Concat(s.assigned, s.revoking))), Target: c.named(s.target),
 		})
 	}
 	return description, nil

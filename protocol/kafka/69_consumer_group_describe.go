@@ -37,7 +37,7 @@ func describedConsumer(member group.ConsumerMember) kmsg.ConsumerGroupDescribeRe
 	return kmsg.ConsumerGroupDescribeResponseGroupMember{
 		MemberID: member.MemberID, InstanceID: nullIfEmpty(member.InstanceID), RackID: nullIfEmpty(member.Rack),
 		MemberEpoch: member.Epoch, ClientID: member.ClientID, ClientHost: "/" + member.Host,
-		SubscribedTopics: member.Topics, SubscribedTopicRegex: nullIfEmpty(member.Pattern),
+		SubscribedTopics: member.Topics, SubscribedTopicRegex: &member.Pattern,
 		Assignment: describedAssignment(member.Assigned), TargetAssignment: describedAssignment(member.Target),
 		MemberType: memberType,
 	}

@@ -39,6 +39,8 @@ var acceptances = []acceptance{
 	accept("quorum", kmsg.DescribeQuorum, `\.(LogEndOffset|HighWatermark|LeaderEpoch):|\.Listeners\[`),
 	accept("producer-list", kmsg.DescribeProducers, `transactions.*(: absent, |LastSequence: \d+, -1$|ProducerEpoch: )`),
 	accept("producer-list", kmsg.DescribeProducers, `CoordinatorEpoch: 0, -1$`),
+	accept("heartbeat-interval", kmsg.ConsumerGroupHeartbeat, `^\.HeartbeatIntervalMillis: [1-9]\d{1,3}, 5000$`),
+	accept("repeated-assignment", kmsg.ConsumerGroupHeartbeat, `^\.Assignment: absent, null$`),
 	accept("retry-time", kmsg.Produce, `\.LogAppendTime: false, true$`),
 }
 

@@ -10,6 +10,8 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -46,6 +48,8 @@ var stories = []story{
 	{"offsets", offsetsStory},
 	{"classic-group", classicGroupStory},
 	{"transactions", transactionsStory},
+	{"delete-records", deleteRecordsStory},
+	{"consumer-group", consumerGroupStory},
 }
 
 // kafkaProperties take away Kafka's waits, and have it do at once what it would do in the background.
@@ -59,6 +63,11 @@ var kafkaProperties = []string{
 	"log.initial.task.delay.ms=86400000",
 }
 
+const weirConfig = `[broker]
+"group.initial.rebalance.delay.ms" = 0
+"group.consumer.assignment.interval.ms" = 0
+`
+
 func TestWeirAnswersAsKafkaDoes(t *testing.T) {
 	jars, err := proc.FetchKafka(t.Context())
 	harness.Must(t, err)
@@ -70,7 +79,9 @@ func TestWeirAnswersAsKafkaDoes(t *testing.T) {
 
 func compare(t *testing.T, kafkaAddr string) {
 	t.Helper()
-	b := newBrokers(t, harness.Start(t).Addr, kafkaAddr)
+	config := filepath.Join(t.TempDir(), "broker.toml")
+	harness.Must(t, os.WriteFile(config, []byte(weirConfig), 0o600))
+	b := newBrokers(t, harness.Start(t, "--config", config).Addr, kafkaAddr)
 	seeds, told := uint64(1), 0
 	if *full {
 		seeds = fullSeeds

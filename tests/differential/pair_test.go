@@ -172,9 +172,15 @@ func (p *pair) judge(request kmsg.Request, weir, kafka fields) {
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(weir)), maps.Keys(kafka))
 	slices.Sort(paths)
 	var lines []string
+	passed := "" // an accepted difference covers all that lies below its path
 	for _, path := range slices.Compact(paths) {
 		d := difference{kmsg.Key(request.Key()), path, weir.text(path), kafka.text(path)}
-		if d.weir != d.kafka && !d.accepted() {
+		if d.weir == d.kafka || passed != "" && strings.HasPrefix(path, passed) {
+			continue
+		}
+		if d.accepted() {
+			passed = path + "."
+		} else {
 			lines = append(lines, fmt.Sprintf("  %s: Weir %.200s, Kafka %.200s", path, d.weir, d.kafka))
 		}
 	}

@@ -51,8 +51,25 @@ func settingsStory(p *pair) {
 		}}})
 		p.ask(&kmsg.ListConfigResourcesRequest{ResourceTypes: oneOf(p, []int8{2}, []int8{4}, []int8{2, 4}, []int8{2, 3}, []int8{16})})
 	}
+	p.changeGroupSettings()
 	p.ask(&kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
 		{ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: "7"},
 		{ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: "1", ConfigNames: []string{"num.partitions", "message.max.bytes"}},
 	}})
+}
+
+func (p *pair) changeGroupSettings() {
+	const setting = "consumer.session.timeout.ms"
+	group := p.name("g")
+	for range 5 {
+		p.ask(&kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+			ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group, Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{
+				Name: setting, Value: new(mostly(p, "50000", "1", "soon")), Op: mostly[kmsg.IncrementalAlterConfigOp](p, 0, 1),
+			}},
+		}}})
+		p.askIn(p.versionFrom(kmsg.DescribeConfigs, 1), &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
+			{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group, ConfigNames: []string{setting}},
+		}})
+		p.askIn(1, &kmsg.ListConfigResourcesRequest{ResourceTypes: []int8{int8(kmsg.ConfigResourceTypeGroupConfig)}})
+	}
 }
