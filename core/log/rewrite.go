@@ -9,8 +9,12 @@ import (
 	"weir/core/vfs"
 )
 
-// rewriteBytes is how much a Rewriter gathers for one write.
-const rewriteBytes = 1 << 20
+const (
+	// rewriteBytes is how much a Rewriter gathers for one write.
+	rewriteBytes = 1 << 20
+	// spareBytes is how much of a large disk a Rewriter leaves free.
+	spareBytes = 256 << 20
+)
 
 // Seal closes the last segment to appends, if it ends at or before an offset. Like Append, it is for the log's writer.
 func (l *Log) Seal(until int64) {
@@ -109,6 +113,14 @@ func (w *Rewriter) Append(b batch.Batch) error {
 
 func (w *Rewriter) write() error {
 	s := w.segment
+	free, total, err := w.log.dir.store.fs.Space()
+	if err != nil {
+		return err
+	}
+	// A copy that filled the disk would fail producers' writes as well as its own.
+	if spare := min(spareBytes, total/16); free-int64(len(w.unwritten)) < spare {
+		return fmt.Errorf("the disk has %d bytes free, and a segment's copy must leave %d", free, spare)
+	}
 	if _, err := w.file.WriteAt(w.unwritten, s.written); err != nil {
 		return err
 	}

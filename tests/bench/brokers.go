@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"weir/tests/harness/proc"
@@ -50,17 +51,22 @@ func newLauncher(ctx context.Context, dir string, names []string) (l launcher, e
 }
 
 // start runs the named broker on an empty data directory. Weir takes its environment and file limit from weir.
-func (l launcher) start(ctx context.Context, name string, weir proc.Weir) (*broker, error) {
+// Properties are broker settings that both have, each NAME=NUMBER.
+func (l launcher) start(ctx context.Context, name string, weir proc.Weir, properties ...string) (*broker, error) {
 	dir, err := os.MkdirTemp(l.dir, name+"-")
 	if err != nil {
 		return nil, err
 	}
 	b := &broker{name: name, dir: dir}
 	if name == kafkaName {
-		b.Server, err = l.kafka.Start(ctx, dir, promptDeletion...)
+		b.Server, err = l.kafka.Start(ctx, dir, slices.Concat(promptDeletion, properties)...)
 	} else {
 		weir.Binary, weir.Dir = l.weirBinary, dir
-		b.Server, err = weir.Start(ctx)
+		file := filepath.Join(dir, "broker.toml")
+		weir.Args = append(weir.Args, "--config", file)
+		if err = os.WriteFile(file, []byte("[broker]\n"+strings.Join(properties, "\n")), 0o600); err == nil {
+			b.Server, err = weir.Start(ctx)
+		}
 	}
 	if err != nil {
 		return nil, err

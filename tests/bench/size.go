@@ -16,7 +16,7 @@ const (
 	partitionsPerTopic  = 1000
 )
 
-// sizePair is two measures of size that are taken from the same processes.
+// sizePair is two measures that are taken from the same processes.
 type sizePair struct {
 	rows    func() [2]row
 	measure func(b *bench, ctx context.Context, name string, rows *[2]row) error
@@ -29,6 +29,9 @@ var sizePairs = []sizePair{
 	{func() [2]row {
 		return [2]row{newRow("partitions-memory", residentMemory, 2), newRow("recovery", waitingTime, 6)}
 	}, (*bench).measureCrowded},
+	{func() [2]row {
+		return [2]row{newRow("compaction", waitingTime, 1), newRow("compaction-cpu", waitingTime, 1)}
+	}, (*bench).measureCompaction},
 }
 
 // measureEmpty times the start on an empty data directory, and then takes the memory of the idle broker.

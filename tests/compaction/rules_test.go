@@ -2,9 +2,9 @@ package compaction
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -100,21 +100,19 @@ func TestACleanLogIsNotTouched(t *testing.T) {
 	w.clock.Advance(time.Hour)
 }
 
-func TestCompactionResumesAfterTheDiskWasFull(t *testing.T) {
+func TestCompactionDoesNotFillTheDisk(t *testing.T) {
 	w := newWorld(t, 1)
 	w.fill("a", "a", "b")
-	w.disk.Intercept(func(op vfs.Op, name string) error {
-		if op == vfs.OpWrite && strings.HasSuffix(name, "0-1.log") {
-			return syscall.ENOSPC
-		}
-		return nil
-	})
+	const capacity = 16 << 20
+	w.disk.SetCapacity(capacity)
+	other, err := w.disk.Create("other")
+	w.must(errors.Join(err, other.Truncate(capacity-capacity/20)))
 	w.clock.Advance(3 * checkEvery)
-	w.wantOffsets("while nothing can be written", 0, 1, 2)
+	w.wantOffsets("while the disk is nearly full", 0, 1, 2)
 	if files := w.segmentFiles(); len(files) != 3 || w.broker.Err() != nil {
 		t.Fatalf("the failure left %v, and %v", files, w.broker.Err())
 	}
-	w.disk.Intercept(nil)
+	w.must(other.Truncate(0))
 	w.clock.Advance(checkEvery)
 	w.wantOffsets("with room again", 1, 2)
 }
