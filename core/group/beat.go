@@ -2,6 +2,7 @@ package group
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -58,7 +59,7 @@ func (r BeatRequest) check() error {
 	invalid := func(reason string) error { return fault.New(kerr.InvalidRequest, "%s", reason) }
 	joining := r.Generation == joiningEpoch
 	switch {
-	case r.Group == "":
+	case strings.TrimSpace(r.Group) == "":
 		return invalid("the group id is empty")
 	case r.Generation < awayEpoch:
 		return invalid("a member epoch cannot be below -2")

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/catalog"
+	"weir/core/fault"
 )
 
 // client is a member of "g" under the consumer protocol. It holds what it was last told to.
@@ -86,7 +87,7 @@ func TestBadHeartbeatsAreRefused(t *testing.T) {
 		spoil func(*BeatRequest)
 		want  error
 	}{
-		"no group id":       {func(r *BeatRequest) { r.Group = "" }, kerr.InvalidRequest},
+		"no group id":       {func(r *BeatRequest) { r.Group = " " }, kerr.InvalidRequest},
 		"no subscription":   {func(r *BeatRequest) { r.Topics = nil }, kerr.InvalidRequest},
 		"no partition list": {func(r *BeatRequest) { r.Owned = nil }, kerr.InvalidRequest},
 		"no timeout":        {func(r *BeatRequest) { r.RebalanceTimeout = -1 }, kerr.InvalidRequest},
@@ -201,6 +202,17 @@ func TestSettledGroupIsUnchangedByARestart(t *testing.T) {
 	if len(after.entries) != len(r.entries) || !bytes.Equal(after.Snapshot(), r.Snapshot()) {
 		t.Fatal("the restart changed the group")
 	}
+}
+
+func TestTruncatedEntryOfAManagedGroupIsRefused(t *testing.T) {
+	live, _, _ := settledPair(t)
+	r := newRig(t)
+	for _, entry := range live.entries {
+		for length := range len(entry) {
+			r.expect(r.Apply(entry[:length]), fault.ErrDamaged)
+		}
+	}
+	r.expectState(Dead, 0)
 }
 
 func TestManyMembersSettleWithLinearWork(t *testing.T) {

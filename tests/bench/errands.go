@@ -136,7 +136,8 @@ func prepareTransactions(t *trial) (errand, error) {
 	for i := range t.shape.Connections {
 		client, err := kgo.NewClient(kgo.SeedBrokers(t.broker.Addr), kgo.TransactionalID(fmt.Sprint(t.topic.name, "-", i)),
 			kgo.DefaultProduceTopic(t.topic.name), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0),
-			kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ConcurrentTransactionsBackoff(time.Millisecond), kgo.DisableClientMetrics())
+			kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ConcurrentTransactionsBackoff(time.Millisecond), kgo.DisableClientMetrics(),
+			kgo.MetadataMinAge(10*time.Millisecond)) // or one refusal would stall a producer for seconds
 		if err != nil {
 			return nil, err
 		}
