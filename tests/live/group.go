@@ -15,8 +15,12 @@ import (
 
 var silence = flag.Duration("silence", time.Minute, "how long a group may be given nothing before the records it lacks count as lost")
 
-// probe is the value of the keyless records that show where a group has begun to read.
-const probe = "probe"
+const (
+	// probe is the value of the keyless records that show where a group has begun to read.
+	probe = "probe"
+	// betweenRequests keeps the waits that ask the broker from taking the clients' CPU time.
+	betweenRequests = 100 * time.Millisecond
+)
 
 // group is a running consumer group, and what it has been given.
 type group struct {
@@ -64,6 +68,7 @@ func (g *group) see(partition int32, record order.Record) {
 func (g *group) awaitMembers() (ids []string) {
 	g.t.Helper()
 	g.await("the group shares out its partitions", func() bool {
+		time.Sleep(betweenRequests)
 		described, err := g.admin.DescribeGroups(g.ctx, g.name)
 		owned := 0
 		ids = nil
@@ -84,6 +89,7 @@ func (g *group) awaitPositions() (sent int) {
 	prober := g.broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	defer prober.Close()
 	g.await("the group reads every partition", func() bool {
+		time.Sleep(betweenRequests)
 		var probes []*kgo.Record
 		g.mu.Lock()
 		for partition := range g.partitions {

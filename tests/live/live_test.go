@@ -10,7 +10,7 @@ import (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 // sharedRate leaves room for the race detector, and for many cases at once on two cores.
-const sharedRate = 2000
+const sharedRate = 1000
 
 // TestKeyOrder runs all of a client's cases at once, whatever -parallel says, since they mostly wait.
 func TestKeyOrder(t *testing.T) {

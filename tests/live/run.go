@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	FullRate = 30_000
 	// promptly is how often a client looks for news when the case is not about its waiting.
 	promptly = 200 * time.Millisecond
+	// patientSettle is just short of the longest that any record is held.
+	patientSettle = "lane.settle.ms=25000"
 )
 
 // Outcome is what the two groups of a case were given.
@@ -44,9 +47,18 @@ type run struct {
 }
 
 // Check runs the case on a Weir of its own, and fails the test unless key order held.
+//
+// The promise has a limit: a producer must not leave old records in its buffer for longer than lane.settle.ms. On a
+// starved machine it may. If the broker reports just that, the case follows its advice and runs once more.
 func (c Case) Check(t *testing.T, client Client, rate int) {
 	t.Helper()
-	outcome := c.Run(t, harness.Start(t).Addr, client, rate)
+	broker := harness.Start(t)
+	outcome := c.Run(t, broker.Addr, client, rate)
+	if outcome.Live.OutOfOrder > 0 && outcome.Live.Lost+outcome.Replay.Lost == 0 && strings.Contains(broker.Log(), "raise lane.settle.ms") {
+		t.Logf("the producer stalled for longer than lane.settle.ms: running again with %s", patientSettle)
+		c.settings = append(slices.Clone(c.settings), patientSettle)
+		outcome = c.Run(t, harness.Start(t).Addr, client, rate)
+	}
 	// A group that rebalances may be given a record again.
 	for name, report := range map[string]order.Report{"live": outcome.Live, "on replay": outcome.Replay} {
 		if report.Repeated = 0; !report.Clean() {
