@@ -104,6 +104,7 @@ type Broker struct {
 	producerIDs  *producer.IDs
 
 	modules     *modules
+	disk        disk
 	checkpoints checkpointer
 	tasks       tasks
 	sessions    sessions
@@ -124,6 +125,9 @@ func Open(options Options) (*Broker, error) {
 	if b.lock, err = b.fs.Lock(); err != nil {
 		return nil, err
 	}
+	if err := b.fitDisk(); err != nil {
+		return nil, errors.Join(err, b.lock.Close())
+	}
 	b.assemble(options.Plugins)
 	if err := b.recover(); err != nil {
 		return nil, errors.Join(err, b.release())
@@ -141,7 +145,7 @@ func (b *Broker) assemble(host policy.Host) {
 	b.sessions.last.Store(b.clock.Now().UnixNano())
 	b.sessions.attending = map[attendance]int{}
 	b.store = log.NewStore(log.Options{
-		FS: b.fs, OpenFiles: cmp.Or(b.limits.OpenFiles, defaultOpenFiles),
+		FS: b.disk.vital, OpenFiles: cmp.Or(b.limits.OpenFiles, defaultOpenFiles),
 		BufferBytes: b.tuning.BufferBytes, Parallelism: b.tuning.Parallelism,
 		OnDamage: func(cause error) { b.logger.Error("a partition is out of service", "cause", cause) },
 	})

@@ -19,12 +19,13 @@ type checkpointer struct {
 	mu sync.Mutex // held while one is taken
 	// journalBytes is the weight of what recovery would have to go through.
 	journalBytes atomic.Int64
+	storedBytes  atomic.Int64
 	due          atomic.Bool
 	lingering    []lingering // guarded by mu
 }
 
 func (b *Broker) noteWritten(journalBytes, segmentBytes int64) {
-	if b.checkpoints.journalBytes.Add(journalBytes+segmentBytes/segmentBytesPerJournalByte) >= b.tuning.CheckpointBytes {
+	if b.checkpoints.journalBytes.Add(journalBytes+segmentBytes/segmentBytesPerJournalByte) >= b.checkpointBytes() {
 		b.checkpointSoon()
 	}
 }
@@ -79,7 +80,8 @@ func (b *Broker) checkpoint(last bool) error {
 	}
 	// A start after a clean stop looks for no stray files, so the stop is clean only once these are gone.
 	checkpoint.Clean = last && len(retired)+len(b.checkpoints.lingering) == 0
-	if err := checkpoint.Store(b.fs); err != nil {
+	b.checkpoints.storedBytes.Store(checkpoint.Bytes())
+	if err := checkpoint.Store(b.disk.vital); err != nil {
 		return err
 	}
 	err = b.journal.Trim(checkpoint.Position)
@@ -89,7 +91,7 @@ func (b *Broker) checkpoint(last bool) error {
 	}
 	if err == nil && last && !checkpoint.Clean {
 		checkpoint.Clean = true
-		err = checkpoint.Store(b.fs)
+		err = checkpoint.Store(b.disk.vital)
 	}
 	return err
 }

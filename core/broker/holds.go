@@ -45,7 +45,7 @@ func (b *Broker) releaseHolds(t *topic, due time.Time) {
 		return
 	}
 	now := b.clock.Now()
-	if now.Sub(due) > stall {
+	if now.Sub(due) > stall || b.disk.Full() {
 		t.aligner.Excuse(0, now)
 	}
 	a := b.submitReleased(t, now)
@@ -66,8 +66,7 @@ func (b *Broker) submitReleased(t *topic, now time.Time) *appending {
 
 func (a *appending) awaitReleased() {
 	_ = a.ticket.Wait() // a failure stops the whole broker
-	a.view = nil
-	appendings.Put(a)
+	a.recycle()
 }
 
 // neverDirect keeps every piece of an entry in the journal. Released records have been acknowledged already, so their

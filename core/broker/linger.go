@@ -15,7 +15,7 @@ type lingering struct {
 }
 
 // removeRetired deletes the files of segments that the stored checkpoint does not have, each once its topic's delay
-// has passed, or all of them now. It needs checkpoints.mu.
+// has passed or the disk is full, or all of them now. It needs checkpoints.mu.
 func (b *Broker) removeRetired(retired []log.Retired, all bool) (err error) {
 	now, delays := b.clock.Now(), map[*log.Dir]time.Duration{}
 	if len(retired) > 0 {
@@ -30,7 +30,7 @@ func (b *Broker) removeRetired(retired []log.Retired, all bool) (err error) {
 		b.checkpoints.lingering = append(b.checkpoints.lingering, lingering{segment, now.Add(delays[segment.Dir()])})
 	}
 	b.checkpoints.lingering = slices.DeleteFunc(b.checkpoints.lingering, func(l lingering) bool {
-		if !all && l.due.After(now) {
+		if !all && !b.disk.Full() && l.due.After(now) {
 			return false
 		}
 		err = errors.Join(err, l.Remove())

@@ -38,6 +38,7 @@ func (l *losses) advance(entry journal.Entry) {
 // survived reports whether the entry at hand is to be applied in full.
 func (l *losses) survived(t *topic, e *appendEntry) (bool, error) {
 	if l.torn[t.id] {
+		t.lostShown = t.lostShown || !e.synced
 		return false, nil
 	}
 	view := t.view.Load()
@@ -63,7 +64,7 @@ func (l *losses) survived(t *topic, e *appendEntry) (bool, error) {
 		}
 		if l.number > l.synced[t.id] {
 			l.logger.Warn("records that were not yet synced did not survive", "topic", view.Name, "first", flaw)
-			l.torn[t.id] = true
+			l.torn[t.id], t.lostShown = true, !e.synced
 			return false, nil
 		}
 		target.MarkDamaged(flaw)
@@ -85,7 +86,15 @@ func (l *losses) findSynced() error {
 		}
 		return nil
 	})
+	if errors.Is(err, fault.ErrDamaged) {
+		return nil // the replay itself will come to that
+	}
 	return err
+}
+
+// mayHaveLost reports whether a crash may have taken records of a topic that had been acknowledged and shown.
+func (t *topic) mayHaveLost() bool {
+	return t.lostShown || t.view.Load().config.FlushPolicy != alwaysSyncs
 }
 
 // blank leaves of an entry only the offsets that it took. Markers stay: the journal holds them whole, and their

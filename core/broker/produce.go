@@ -13,6 +13,7 @@ import (
 	"weir/core/commit"
 	"weir/core/fault"
 	"weir/core/route"
+	"weir/core/space"
 )
 
 // NoOffset is the base offset of a batch that was not stored whole on the partition it was sent to.
@@ -52,11 +53,14 @@ type appending struct {
 	entry  appendEntry
 	space  []byte
 	ticket commit.Ticket
+	// guard has admitted that many bytes to the disk.
+	guard    *space.Guard
+	admitted int64
 }
 
 var appendings = sync.Pool{New: func() any { return new(appending) }}
 
-// Produce checks, routes and queues a request's batches, with no I/O. It changes their bytes in place, and holds them
+// Produce checks, routes and queues a request's batches, and writes nothing. It changes their bytes in place, and holds them
 // until Wait, which must be called, has returned.
 func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 	now := b.clock.Now()
@@ -76,6 +80,10 @@ func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 		a, _ := appendings.Get().(*appending)
 		// The costly part runs outside the lock, and is done again under it only if the topic changed meanwhile.
 		a.prepare(t.view.Load(), r, sent, now)
+		if !a.findRoom(b.disk.Guard) {
+			a.recycle()
+			continue
+		}
 		t.mu.Lock()
 		if view := t.view.Load(); view != a.view {
 			a.prepare(view, r, sent, now)
@@ -129,15 +137,24 @@ func (r *ProduceRequest) Ready() bool {
 func (r *ProduceRequest) Wait() {
 	for _, a := range r.appends {
 		if err := a.ticket.Wait(); err != nil {
-			for _, outcome := range a.batches {
-				outcome.refuse(err)
-			}
+			a.refuse(err)
 		}
-		a.view = nil
-		appendings.Put(a)
+		a.guard.Done(a.admitted)
+		a.recycle()
 	}
 	clear(r.appends)
 	r.appends = r.appends[:0]
+}
+
+func (a *appending) refuse(err error) {
+	for _, outcome := range a.batches {
+		outcome.refuse(err)
+	}
+}
+
+func (a *appending) recycle() {
+	a.view, a.guard = nil, nil
+	appendings.Put(a)
 }
 
 func (p *ProduceBatch) refuse(err error) {

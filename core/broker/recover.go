@@ -42,16 +42,21 @@ func (b *Broker) recover() error {
 	b.store.Recovered()
 
 	// What a killed process left in the page cache is about to be served, so it has to be made as safe as the rest.
-	if err := b.store.Sync(b.topics.logs(), nil); err != nil {
+	logs := b.topics.logs()
+	if err := b.store.Sync(logs, nil); err != nil {
 		return err
 	}
-	if b.journal, err = journal.Open(b.fs, checkpoint, end, b.tuning.JournalFileBytes); err != nil {
+	for _, l := range logs {
+		l.Inherit()
+	}
+	if b.journal, err = journal.Open(b.disk.vital, checkpoint, end, b.tuning.JournalFileBytes); err != nil {
 		return err
 	}
 	b.salt = checkpoint.Salt
 	b.pipeline = commit.New(commit.Options{Journal: b.journal, Store: b.store, Clock: b.clock, Wrote: b.noteWritten})
 	crashed := !checkpoint.Clean || end != checkpoint.Position
 	b.checkpoints.journalBytes.Store(losses.replayedBytes)
+	b.checkpoints.storedBytes.Store(checkpoint.Bytes())
 	if err := b.removeStrays(crashed); err != nil {
 		return err
 	}
@@ -64,7 +69,10 @@ func (b *Broker) recover() error {
 	if err := b.resumeTopics(crashed); err != nil {
 		return err
 	}
-	return b.resumeTransactions(crashed)
+	if err := b.resumeTransactions(crashed); err != nil {
+		return err
+	}
+	return b.openToProducers()
 }
 
 func (b *Broker) replay(checkpoint *journal.Checkpoint) (journal.Position, error) {

@@ -94,7 +94,7 @@ func (b *Broker) warnOfLostRecords(topics []*topic) error {
 	b.topics.Lock()
 	for _, t := range topics {
 		view := t.view.Load()
-		if view.config.FlushPolicy == alwaysSyncs {
+		if !t.mayHaveLost() {
 			continue
 		}
 		next := view.Topic

@@ -28,6 +28,8 @@ type topic struct {
 	gone     atomic.Bool
 	handoffs handoffs
 	listings listings
+	// lostShown is set by a recovery that found records missing which had not waited for their sync.
+	lostShown bool
 
 	mu        sync.Mutex
 	sequences producer.Sequences

@@ -125,7 +125,7 @@ func (b *Broker) watchTimeouts() {
 func (b *Broker) resumeTransactions(crashed bool) error {
 	endings, written := b.transactions.Resume(func(id catalog.TopicID) bool {
 		t := b.topics.withID(id)
-		return crashed && t != nil && t.view.Load().config.FlushPolicy != alwaysSyncs
+		return crashed && t != nil && t.mayHaveLost()
 	})
 	if err := written.Wait(); err != nil {
 		return err

@@ -47,6 +47,9 @@ type Pipeline struct {
 	written  journal.Position
 	err      error
 	backstop clock.Timer
+	// Once the journal is confirmed past vouched, voucher is set to say so in it.
+	confirmed, vouched journal.Position
+	voucher            clock.Timer
 }
 
 // New returns a pipeline that writes to the end of a journal.
@@ -177,7 +180,7 @@ func (p *Pipeline) sync() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err == nil {
-		p.Journal.Confirm(round.upTo)
+		p.confirm(round.upTo)
 	}
 	for s, covered := range round.streams {
 		if s.synced = covered; s.synced == s.submitted {
@@ -233,6 +236,9 @@ func (p *Pipeline) Barrier(freeze func(reached func()), written func()) (journal
 	p.writeGroup(group)
 	written()
 	position := p.Journal.End()
+	p.mu.Lock()
+	p.vouched = position // the snapshot takes the place of all before it
+	p.mu.Unlock()
 	<-p.writeTurn
 	return position, p.Submit(&Ticket{Sync: true}).Wait()
 }
@@ -276,8 +282,10 @@ func (p *Pipeline) Stop() {
 	if p.err == nil {
 		p.abandon(fault.New(kerr.NotLeaderForPartition, "the broker is shutting down"))
 	}
-	if p.backstop != nil {
-		p.backstop.Stop()
+	for _, timer := range []clock.Timer{p.backstop, p.voucher} {
+		if timer != nil {
+			timer.Stop()
+		}
 	}
 	p.mu.Unlock()
 	<-p.writeTurn

@@ -2,7 +2,9 @@ package journal
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
+	iofs "io/fs"
 	"maps"
 	"slices"
 
@@ -47,9 +49,20 @@ func (c *Checkpoint) Encode() []byte {
 // Store makes c the checkpoint that recovery starts from.
 func (c *Checkpoint) Store(fs vfs.FS) error { return vfs.WriteFile(fs, CheckpointFile, c.Encode()) }
 
+// Bytes returns the size of the parts' snapshots.
+func (c *Checkpoint) Bytes() (bytes int64) {
+	for _, snapshot := range c.Parts {
+		bytes += int64(len(snapshot))
+	}
+	return bytes
+}
+
 // LoadCheckpoint reads the stored checkpoint.
 func LoadCheckpoint(fs vfs.FS) (*Checkpoint, error) {
 	data, err := vfs.ReadFile(fs, CheckpointFile)
+	if errors.Is(err, iofs.ErrNotExist) {
+		return nil, fault.Damaged(fs.Path(CheckpointFile), 0, "the file is missing")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -35,13 +35,16 @@ func (p Position) offset() int64 { return int64(uint32(p)) }
 // Owner says which part an entry belongs to.
 type Owner byte
 
+// noOwner marks an entry that is there only so that its frame is no seal.
+const noOwner Owner = 0
+
 // PutEntryHeader fills the first EntryHeaderSize bytes of an entry.
 func PutEntryHeader(entry []byte, owner Owner, bodySize int) {
 	binary.BigEndian.PutUint32(entry, uint32(bodySize+1))
 	entry[4] = byte(owner)
 }
 
-func fileName(number uint32) string { return fmt.Sprintf("%s/%010d.journal", dir, number) }
+func fileName(number uint32) string { return fmt.Sprintf("%s/%010d.journal", Dir, number) }
 
 func frameSize(entriesSize int) int64 {
 	return int64(frameHeaderSize+entriesSize+frameAlignment-1) &^ (frameAlignment - 1)

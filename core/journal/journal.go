@@ -2,6 +2,7 @@
 package journal
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -9,7 +10,8 @@ import (
 )
 
 const (
-	dir = "journal"
+	// Dir holds the journal's files.
+	Dir = "journal"
 	// DefaultFileBytes is the size past which the journal moves on to its next file.
 	DefaultFileBytes = 64 << 20
 	// Trimmed files are kept for reuse, because overwriting is cheaper than appending, both to write and to sync.
@@ -26,8 +28,9 @@ var zeros [256 << 10]byte
 type Journal struct {
 	fs        vfs.FS
 	salt      uint32
-	fileBytes int64
+	fileBytes atomic.Int64
 	synced    atomic.Uint64
+	syncer    vfs.Syncer
 
 	end         Position
 	prepared    int64 // the size of the current file
@@ -46,13 +49,17 @@ type Journal struct {
 // End returns the position after the last frame. It is for the caller of Write.
 func (j *Journal) End() Position { return j.end }
 
+// SetFileBytes sets the size past which the journal moves on to its next file.
+func (j *Journal) SetFileBytes(bytes int64) { j.fileBytes.Store(bytes) }
+
 // Write appends one frame, which holds the whole entries that chunks spell out. It survives the process at once, and
-// a power cut after Sync. After an error the same call may be made again.
+// a power cut after Sync.
 func (j *Journal) Write(chunks [][]byte) error {
 	if len(chunks) == 0 {
 		return nil
 	}
-	if j.end.offset() >= j.fileBytes {
+	fileBytes := j.fileBytes.Load()
+	if j.end.offset() >= fileBytes {
 		if err := j.nextFile(); err != nil {
 			return err
 		}
@@ -62,7 +69,7 @@ func (j *Journal) Write(chunks [][]byte) error {
 	j.chunks = append(append(j.chunks[:0], j.header[:]), chunks...)
 	prepared := max(j.prepared, start+size)
 	if start+size > j.prepared && size < smallFrameBytes {
-		ahead := min(int64(len(zeros)), j.fileBytes/16+frameAlignment)
+		ahead := min(int64(len(zeros)), fileBytes/16+frameAlignment)
 		j.chunks = append(j.chunks, zeros[:ahead])
 		prepared += ahead - frameAlignment
 	}
@@ -84,48 +91,62 @@ func (j *Journal) Write(chunks [][]byte) error {
 func (j *Journal) Sync() error {
 	j.fileMu.RLock()
 	defer j.fileMu.RUnlock()
-	return j.file.Sync()
+	return j.syncer.Sync(j.file)
 }
 
 // Confirm notes, in the frames to come, that the journal is on disk up to a position, and so is all that its durable
 // entries point at. Recovery then knows that a flaw before it is damage, and not the work of a power cut.
 func (j *Journal) Confirm(synced Position) { j.synced.Store(uint64(synced)) }
 
-// nextFile seals the current file and starts another. The seal is synced first, so only the newest file can be torn.
+// Vouch writes a frame that holds nothing but the position last confirmed. It is for the caller of Write.
+func (j *Journal) Vouch() error {
+	entry := make([]byte, EntryHeaderSize)
+	PutEntryHeader(entry, noOwner, 0)
+	return j.Write([][]byte{entry})
+}
+
+// nextFile makes another file, seals the current one and moves on. So a seal proves that a later file should exist, and
+// a frame in that file proves that this one is not torn.
 func (j *Journal) nextFile() error {
+	number := j.end.file() + 1
+	if err := j.reuseSpare(number); err != nil {
+		return err
+	}
+	next, err := createFile(j.fs, number)
+	if err != nil {
+		return err
+	}
+	size, err := next.Size()
+	if err == nil {
+		err = j.seal()
+	}
+	if err != nil {
+		return errors.Join(err, next.Close())
+	}
+	j.fileMu.Lock()
+	defer j.fileMu.Unlock()
+	_ = j.file.Close() // it has been synced
+	j.file, j.end, j.prepared, j.writtenBack = next, positionAt(number, 0), size, 0
+	return nil
+}
+
+func (j *Journal) seal() error {
 	putFrameHeader(j.header[:], j.salt, j.end, Position(j.synced.Load()), nil)
 	if _, err := j.file.WriteAt(j.header[:], j.end.offset()); err != nil {
 		return err
 	}
-	if err := j.file.Sync(); err != nil {
-		return &SyncError{err}
-	}
-	return j.startFile(j.end.file() + 1)
+	return j.Sync()
 }
 
-func (j *Journal) startFile(number uint32) error {
-	if err := j.reuseSpare(number); err != nil {
-		return err
-	}
-	file, err := j.fs.Create(fileName(number))
+func createFile(fs vfs.FS, number uint32) (vfs.File, error) {
+	file, err := fs.Create(fileName(number))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	size, err := file.Size()
-	if err == nil {
-		err = j.fs.SyncDir(dir)
+	if err := fs.SyncDir(Dir); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
-	if err != nil {
-		_ = file.Close() // nothing was written to it
-		return &SyncError{err}
-	}
-	j.fileMu.Lock()
-	defer j.fileMu.Unlock()
-	if j.file != nil {
-		_ = j.file.Close() // it has been synced
-	}
-	j.file, j.end, j.prepared, j.writtenBack = file, positionAt(number, 0), size, 0
-	return nil
+	return file, nil
 }
 
 func (j *Journal) reuseSpare(number uint32) error {
@@ -175,10 +196,3 @@ func (j *Journal) Close() error {
 	defer j.fileMu.Unlock()
 	return j.file.Close()
 }
-
-// SyncError is a failed sync met by Write. Unlike a failed write, it must not be tried again: the kernel may have
-// dropped the pages, and would then report success.
-type SyncError struct{ Err error }
-
-func (e *SyncError) Error() string { return e.Err.Error() }
-func (e *SyncError) Unwrap() error { return e.Err }

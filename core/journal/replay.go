@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	iofs "io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,16 +22,21 @@ type Entry struct {
 	Confirmed bool
 }
 
-// Create starts the journal of a new data directory, and returns the position for its first checkpoint.
+// Create starts an empty journal, past any files that are there, and returns the position for its first checkpoint.
 func Create(fs vfs.FS) (Position, error) {
-	if err := fs.MakeDir(dir); err != nil {
+	if err := fs.MakeDir(Dir); err != nil {
 		return 0, err
 	}
-	j := &Journal{fs: fs}
-	if err := j.startFile(1); err != nil {
+	numbers, err := listNumbers(fs)
+	if err != nil {
 		return 0, err
 	}
-	return j.end, j.Close()
+	number := slices.Max(append(numbers, 0)) + 1
+	file, err := createFile(fs, number)
+	if err != nil {
+		return 0, err
+	}
+	return positionAt(number, 0), file.Close()
 }
 
 // Replay calls apply with each entry after a checkpoint, and returns the position after the last whole frame.
@@ -40,32 +46,48 @@ func Replay(fs vfs.FS, from *Checkpoint, apply func(Entry) error) (Position, err
 	if err != nil {
 		return 0, err
 	}
-	tail, err := vfs.ReadFile(fs, fileName(newest))
+	r := replay{fs: fs, salt: from.Salt, apply: apply}
+	tail, last, err := r.findTail(from.Position, newest)
 	if err != nil {
 		return 0, err
 	}
-	r := replay{fs: fs, salt: from.Salt, apply: apply}
-	r.findConfirmed(tail, max(from.Position, positionAt(newest, 0)))
-	at := from.Position
-	for number := at.file(); number < newest; number++ {
-		contents, err := vfs.ReadFile(fs, fileName(number))
-		if err != nil {
-			return 0, err
+	for at := from.Position; ; at = positionAt(at.file()+1, 0) {
+		contents := tail
+		if at.file() != last {
+			if contents, err = vfs.ReadFile(fs, fileName(at.file())); err != nil {
+				return 0, err
+			}
+		}
+		if at.offset() >= int64(len(contents))+frameAlignment {
+			return 0, r.damaged(positionAt(at.file(), int64(len(contents))), "the file ends before the checkpoint's position")
 		}
 		end, sealed, err := r.file(contents, at)
-		if err != nil {
+		switch {
+		case err != nil:
 			return 0, err
-		}
-		if !sealed {
+		case sealed && at.file() == newest:
+			return 0, r.damaged(positionAt(newest+1, 0), "the file is missing")
+		case sealed:
+		case at.file() < last:
 			return 0, r.damaged(end, "no valid frame, though the journal goes on in a later file")
+		case end < r.confirmed:
+			return 0, r.damaged(end, "no valid frame, though later frames show that one was synced here")
+		default:
+			return end, nil
 		}
-		at = positionAt(number+1, 0)
 	}
-	end, _, err := r.file(tail, at)
-	if err == nil && end < r.confirmed {
-		err = r.damaged(end, "no valid frame, though later frames show that one was synced here")
+}
+
+// findTail returns the last file that has a frame, or else the first.
+func (r *replay) findTail(from Position, newest uint32) (contents []byte, number uint32, err error) {
+	for number = newest; ; number-- {
+		if contents, err = vfs.ReadFile(r.fs, fileName(number)); err != nil {
+			return nil, 0, err
+		}
+		if r.findConfirmed(contents, max(from, positionAt(number, 0))) || number == from.file() {
+			return contents, number, nil
+		}
 	}
-	return end, err
 }
 
 // Open continues the journal after Replay, in a file of its own, so that nothing past a torn tail is ever read.
@@ -84,9 +106,10 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{fs: fs, salt: from.Salt, fileBytes: fileBytes, file: file, end: end, oldest: from.Position.file()}
+	j := &Journal{fs: fs, salt: from.Salt, file: file, end: end, oldest: from.Position.file()}
+	j.SetFileBytes(fileBytes)
 	// Neither the seal nor the next file may reach the disk ahead of what a killed process left unsynced.
-	if err = errors.Join(file.Sync(), fs.SyncDir(dir)); err == nil {
+	if err = errors.Join(file.Sync(), fs.SyncDir(Dir)); err == nil {
 		err = j.nextFile()
 	}
 	if err != nil {
@@ -95,18 +118,22 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 	return j, nil
 }
 
-// listFiles returns the files before first, and the last of the unbroken run that starts at first.
-func listFiles(fs vfs.FS, first uint32) (stale []uint32, newest uint32, err error) {
-	names, err := fs.List(dir)
-	if err != nil {
-		return nil, 0, err
-	}
-	var numbers []uint32
+func listNumbers(fs vfs.FS) (numbers []uint32, err error) {
+	names, err := fs.List(Dir)
 	for _, name := range names {
 		digits, isJournal := strings.CutSuffix(name, ".journal")
 		if number, err := strconv.ParseUint(digits, 10, 32); isJournal && err == nil {
 			numbers = append(numbers, uint32(number))
 		}
+	}
+	return numbers, err
+}
+
+// listFiles returns the files before first, and the last of the unbroken run that starts at first.
+func listFiles(fs vfs.FS, first uint32) (stale []uint32, newest uint32, err error) {
+	numbers, err := listNumbers(fs)
+	if err != nil && !errors.Is(err, iofs.ErrNotExist) {
+		return nil, 0, err
 	}
 	split, _ := slices.BinarySearch(numbers, first)
 	live := numbers[split:]
@@ -125,15 +152,16 @@ type replay struct {
 	confirmed Position
 }
 
-// findConfirmed looks at every frame of the newest file, also those past a flaw.
-func (r *replay) findConfirmed(contents []byte, at Position) {
+// findConfirmed looks at every frame of a file, also those past a flaw, and reports whether there is any.
+func (r *replay) findConfirmed(contents []byte, at Position) (found bool) {
 	for at.offset() < int64(len(contents)) {
 		if f, ok := frameAt(contents, r.salt, at); ok {
-			r.confirmed, at = max(r.confirmed, f.synced), f.end
+			r.confirmed, at, found = max(r.confirmed, f.synced), f.end, true
 		} else {
 			at += frameAlignment
 		}
 	}
+	return found
 }
 
 func (r *replay) file(contents []byte, at Position) (end Position, sealed bool, err error) {
@@ -152,10 +180,12 @@ func (r *replay) file(contents []byte, at Position) (end Position, sealed bool, 
 				return at, false, r.damaged(at, "an entry overruns its frame")
 			}
 			entry := Entry{Owner: Owner(rest[4]), Body: rest[EntryHeaderSize:size], Confirmed: f.end <= r.confirmed}
+			if rest = rest[size:]; entry.Owner == noOwner {
+				continue
+			}
 			if err := r.apply(entry); err != nil {
 				return at, false, fmt.Errorf("replaying %s at byte %d: %w", r.fs.Path(fileName(at.file())), at.offset(), err)
 			}
-			rest = rest[size:]
 		}
 		at = f.end
 	}
@@ -165,8 +195,11 @@ func (r *replay) damaged(at Position, what string) error {
 	return fault.Damaged(r.fs.Path(fileName(at.file())), at.offset(), "%s", what)
 }
 
-// Used reports whether the journal has ever been opened for writing.
+// Used reports whether any file of the journal has ever been written to.
 func Used(fs vfs.FS) bool {
-	names, _ := fs.List(dir)
-	return slices.ContainsFunc(names, func(name string) bool { return dir+"/"+name != fileName(1) })
+	numbers, _ := listNumbers(fs)
+	return slices.ContainsFunc(numbers, func(number uint32) bool {
+		contents, err := vfs.ReadFile(fs, fileName(number))
+		return err != nil || len(contents) > 0
+	})
 }

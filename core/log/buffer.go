@@ -40,6 +40,9 @@ func (l *Log) buffer(s *segment, bytes []byte) {
 		c.bytes, bytes = append(c.bytes, bytes[:n]...), bytes[n:]
 	}
 	if grown > 0 {
+		if l.buffered == 0 {
+			l.dir.store.buffering.Add(1)
+		}
 		l.buffered += grown
 		l.dir.store.noteBuffered(l, grown)
 	}
@@ -76,9 +79,17 @@ func (l *Log) release(s *segment, n int) {
 	clear(s.pending[kept:])
 	s.pending = s.pending[:kept]
 	if freed > 0 {
-		l.buffered -= freed
+		if l.buffered -= freed; l.buffered == 0 {
+			l.dir.store.buffering.Add(-1)
+		}
 		l.dir.store.buffered.Add(-int64(freed))
 	}
+}
+
+// Owed returns how much of the disk it could take to write out all that is buffered.
+func (st *Store) Owed() int64 {
+	const diskBlockBytes = 4 << 10
+	return st.buffered.Load() + st.buffering.Load()*diskBlockBytes
 }
 
 // noteBuffered needs the log's mu.

@@ -16,7 +16,7 @@ const (
 
 var vectors = sync.Pool{New: func() any { return new([][]byte) }}
 
-// Flush writes the log's pending bytes to its files. After an error it may be called again.
+// Flush writes the log's pending bytes to its files.
 func (l *Log) Flush() error {
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
@@ -67,14 +67,14 @@ func (l *Log) write(s *segment, vector [][]byte) error {
 	l.mu.Lock()
 	name, position := l.fileName(s), s.written
 	reserves := position == 0 && s.reserve > 0
-	cut := !s.cut && !l.dir.store.recovering.Load()
+	inspect, cut := !s.cut, !l.dir.store.recovering.Load()
 	l.mu.Unlock()
 	if err := l.dir.make(); err != nil {
 		return err
 	}
 	err := l.dir.store.files.Use(name, true, func(f vfs.File) error {
-		if cut {
-			if err := l.cutLeftovers(s, f, position); err != nil {
+		if inspect {
+			if err := l.inspectEnd(s, f, position, cut); err != nil {
 				return err
 			}
 		}
@@ -99,13 +99,13 @@ func (l *Log) write(s *segment, vector [][]byte) error {
 	return nil
 }
 
-// cutLeftovers removes what a crash left in a file past its journaled end.
-func (l *Log) cutLeftovers(s *segment, f vfs.File, end int64) error {
+// inspectEnd finds a file that is too short before a write hides that, and may cut what a crash left past its end.
+func (l *Log) inspectEnd(s *segment, f vfs.File, end int64, cut bool) error {
 	size, err := f.Size()
 	switch {
 	case err != nil:
 		return err
-	case size > end:
+	case size > end && cut:
 		return f.Truncate(end)
 	case size < end:
 		// The partition goes out of service. The write goes ahead, since the journal already counts on it.

@@ -42,8 +42,9 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 	committed, previous, start, end, damage := l.committed, l.previous, l.start, l.end, l.damage
 	s := l.segmentWith(q.From)
 	var last point
+	var inherited int64
 	if s != nil {
-		last = point{offset: s.end, position: s.size}
+		last, inherited = point{offset: s.end, position: s.size}, s.inherited
 	}
 	l.mu.Unlock()
 	switch {
@@ -76,6 +77,11 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 	}
 	if last.position == first.position {
 		return Extent{}, nil
+	}
+	if first.position < inherited {
+		if err := l.checkInherited(s, first, last, q.From); err != nil {
+			return Extent{}, err
+		}
 	}
 	e := Extent{Position: first.position, Length: last.position - first.position, Next: last.offset, log: l, segment: s}
 	err = e.prepare(space)
@@ -158,17 +164,18 @@ func (l *Log) walk(s *segment, position, limit int64, visit func(header batch.Ba
 	space, _ := windows.Get().(*[windowBytes]byte)
 	defer windows.Put(space)
 	var window []byte
-	for position < limit {
+	for next, end := int64(-1), l.endOf(s); position < limit; {
 		if len(window) < batch.HeaderSize {
 			window = space[:min(windowBytes, limit-position)]
 			if err := l.readAt(s, window, position); err != nil {
 				return err
 			}
 		}
-		size, err := l.sizeOf(s, window, position, limit)
+		size, err := l.sizeOf(s, window, span{position, limit}, next, end)
 		if err != nil {
 			return err
 		}
+		next = batch.Batch(window).LastOffset() + 1
 		if !visit(batch.Batch(window[:batch.HeaderSize]), position) {
 			return nil
 		}
@@ -178,13 +185,19 @@ func (l *Log) walk(s *segment, position, limit int64, visit func(header batch.Ba
 	return nil
 }
 
-// sizeOf returns the size of the batch that starts bytes, if its header is plausible.
-func (l *Log) sizeOf(s *segment, bytes []byte, position, limit int64) (int, error) {
+func (l *Log) endOf(s *segment) int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return s.end
+}
+
+// sizeOf returns the size of the batch that starts bytes, if its header is plausible. Next and end are as for follows.
+func (l *Log) sizeOf(s *segment, bytes []byte, within span, next, end int64) (int, error) {
 	if len(bytes) >= batch.HeaderSize {
 		header := batch.Batch(bytes)
-		if size := header.Size(); size >= batch.HeaderSize && position+int64(size) <= limit && header.BaseOffset() >= s.base {
+		if size := header.Size(); size >= batch.HeaderSize && within.from+int64(size) <= within.until && s.follows(header, next, end) {
 			return size, nil
 		}
 	}
-	return 0, l.damaged(s, position, "no batch starts here")
+	return 0, l.damaged(s, within.from, "no batch starts here that fits with the one before")
 }

@@ -6,8 +6,10 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/batch"
 	"weir/core/fault"
@@ -25,7 +27,7 @@ func (l *Log) Snapshot(dst []byte) []byte {
 	defer l.mu.Unlock()
 	damage := ""
 	if l.damage != nil {
-		damage = l.damage.Error()
+		damage = strings.TrimPrefix(l.damage.Error(), fault.ErrDamaged.Error())
 	}
 	dst = kbin.AppendVarintString(appendNumbers(dst, l.start, l.end), damage)
 	dst = appendNumbers(dst, int64(len(l.epochs)))
@@ -48,16 +50,11 @@ func appendNumbers(dst []byte, numbers ...int64) []byte {
 	return dst
 }
 
-type storedDamage string
-
-func (d storedDamage) Error() string { return string(d) }
-func (storedDamage) Unwrap() error   { return fault.Damaged("", 0, "") }
-
 // Restore reads a snapshot into an empty log. The caller checks the reader.
 func (l *Log) Restore(r *kbin.Reader) {
 	l.start, l.end = r.Varlong(), r.Varlong()
 	if damage := r.VarintString(); damage != "" {
-		l.MarkDamaged(storedDamage(damage))
+		l.MarkDamaged(fault.New(kerr.KafkaStorageError, "%w%s", fault.ErrDamaged, damage))
 	}
 	for range r.VarintArrayLen() {
 		l.epochs = append(l.epochs, epochStart{epoch: r.Varint(), offset: r.Varlong()})

@@ -2,6 +2,7 @@ package log
 
 import (
 	"slices"
+	"sync"
 
 	"weir/core/batch"
 )
@@ -11,6 +12,8 @@ const scanBytes = 1 << 20
 
 // Scanner reads whole batches in order. Its zero value works, and it keeps its buffer from one Scan to the next.
 type Scanner struct{ space []byte }
+
+var scanners = sync.Pool{New: func() any { return new(Scanner) }}
 
 // Scan shows visit each batch that has offsets in [from, until), committed or not, until it returns false or an
 // error. It checks each one's CRC, and passes over what retention deletes meanwhile. A batch is valid during its visit.
@@ -50,19 +53,24 @@ func (sc *Scanner) scanSegment(l *Log, s *segment, from int64, last point, visit
 	if err != nil {
 		return err
 	}
+	return sc.scanBetween(l, s, first.position, last.position, visit)
+}
+
+// scanBetween checks and shows the batches between two byte positions.
+func (sc *Scanner) scanBetween(l *Log, s *segment, position, limit int64, visit func(batch.Batch) (bool, error)) (err error) {
 	// The reads start small, for the caller that wants only a batch or two.
 	need, stride := batch.HeaderSize, indexInterval
-	for position := first.position; position < last.position; stride = min(4*stride, scanBytes) {
-		length := int(min(int64(max(need, stride)), last.position-position))
+	for next, end := int64(-1), l.endOf(s); position < limit; stride = min(4*stride, scanBytes) {
+		length := int(min(int64(max(need, stride)), limit-position))
 		sc.space = slices.Grow(sc.space[:0], length)[:length]
 		if err := l.readAt(s, sc.space, position); err != nil {
 			return err
 		}
-		for window := sc.space; position < last.position; {
+		for window := sc.space; position < limit; {
 			if need = batch.HeaderSize; len(window) < need && len(window) < len(sc.space) {
 				break
 			}
-			if need, err = l.sizeOf(s, window, position, last.position); err != nil {
+			if need, err = l.sizeOf(s, window, span{position, limit}, next, end); err != nil {
 				return err
 			}
 			if need > len(window) {
@@ -75,7 +83,7 @@ func (sc *Scanner) scanSegment(l *Log, s *segment, from int64, last point, visit
 			if more, err := visit(b); !more || err != nil {
 				return err
 			}
-			position, window = position+int64(need), window[need:]
+			position, window, next = position+int64(need), window[need:], b.LastOffset()+1
 		}
 	}
 	return nil

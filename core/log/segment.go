@@ -24,6 +24,12 @@ type segment struct {
 	created, newest                    int64 // Unix milliseconds
 	index                              index
 
+	// The bytes up to inherited come from an earlier process, and those in checked have since been found intact.
+	inherited int64
+	checked   []span
+
+	syncer vfs.Syncer // has a lock of its own
+
 	name      string // made on first use
 	unsettled bool
 	linked    bool // its directory entry is synced
@@ -123,7 +129,7 @@ func (l *Log) readAt(s *segment, into []byte, position int64) error {
 		case errors.Is(err, io.EOF):
 			return l.damaged(s, position+int64(n), "the file ends early")
 		}
-		return fault.New(kerr.KafkaStorageError, "%w", err)
+		return fault.New(kerr.KafkaStorageError, "%w (at byte %d)", err, position+int64(n))
 	})
 }
 

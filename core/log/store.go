@@ -35,7 +35,8 @@ type Store struct {
 	bufferBytes int64
 	parallelism int
 	onDamage    func(error)
-	buffered    atomic.Int64
+	// buffered counts the bytes that wait for their segments, and buffering the logs that have any.
+	buffered, buffering atomic.Int64
 	// recovering keeps files from being cut back while entries that point into them are still to be replayed.
 	recovering atomic.Bool
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"weir/core/fault"
-	"weir/core/vfs"
 )
 
 // manyFiles is the number past which one sync of the whole disk beats a sync of each.
@@ -66,7 +65,7 @@ func (st *Store) runSyncs(jobs []syncJob, dirs []*Dir, beside func() error) erro
 }
 
 func (job syncJob) run() error {
-	err := job.log.useFile(job.segment, vfs.File.Sync)
+	err := job.log.useFile(job.segment, job.segment.syncer.Sync)
 	if errors.Is(err, errRetired) || errors.Is(err, fault.ErrDamaged) {
 		return nil // the one is deleted and the other out of service: neither should stop the rest
 	}

@@ -9,7 +9,16 @@ func writeVector(fd int, chunks [][]byte, position int64) (int, error) {
 	return unix.Pwritev(fd, chunks, position)
 }
 
-func syncData(fd int) error       { return unix.Fdatasync(fd) }
+// syncData drops the cached pages after a failure. The kernel has marked them clean, so a restart would take them for
+// what the disk holds.
+func syncData(fd int) error {
+	err := unix.Fdatasync(fd)
+	if err != nil {
+		_ = unix.Fadvise(fd, 0, 0, unix.FADV_DONTNEED)
+	}
+	return err
+}
+
 func syncDirectory(fd int) error  { return unix.Fsync(fd) }
 func syncFileSystem(fd int) error { return unix.Syncfs(fd) }
 

@@ -67,7 +67,7 @@ func (s *Sim) Intercept(intercept func(op Op, name string) error) {
 	s.intercept = intercept
 }
 
-// SetCapacity limits the sum of the files' sizes. A write past it stores what fits and fails with ENOSPC.
+// SetCapacity limits what the files hold and reserve. A write past it stores what fits and fails with ENOSPC.
 func (s *Sim) SetCapacity(bytes int64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -234,7 +234,7 @@ func (s *Sim) remove(parent *simNode, base string) {
 
 // release frees the space of a node that has lost its name.
 func (s *Sim) release(node *simNode) {
-	s.used -= int64(len(node.data))
+	s.used -= node.footprint()
 	node.unlinked = true
 }
 

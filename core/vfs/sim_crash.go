@@ -40,7 +40,7 @@ func (s *Sim) crash(remains func(seed uint64) *simNode) *Sim {
 }
 
 func (n *simNode) treeSize() int64 {
-	size := int64(len(n.data))
+	size := n.footprint()
 	for _, child := range n.entries {
 		size += child.treeSize()
 	}

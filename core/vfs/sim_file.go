@@ -38,14 +38,19 @@ func (f *simFile) check(position int64) error {
 func (f *simFile) size() int64 { return int64(len(f.node.data)) }
 
 // maxSize returns the size to which the file can grow before the disk is full.
-func (f *simFile) maxSize() int64 { return f.size() + f.sim.free() }
+func (f *simFile) maxSize() int64 { return f.node.footprint() + f.sim.free() }
 
 func (f *simFile) resize(size int64) {
 	f.node.touch(int(min(size, f.size())), int(max(size, f.size())))
-	if !f.node.unlinked {
-		f.sim.used += size - f.size()
+	f.account(func() { f.node.data = resized(f.node.data, int(size)) })
+}
+
+// account keeps count of the space that a change takes or frees.
+func (f *simFile) account(change func()) {
+	before := f.node.footprint()
+	if change(); !f.node.unlinked {
+		f.sim.used += f.node.footprint() - before
 	}
-	f.node.data = resized(f.node.data, int(size))
 }
 
 func (f *simFile) ReadAt(buffer []byte, position int64) (read int, err error) {
@@ -96,7 +101,13 @@ func (f *simFile) Sync() error {
 // StartWriteback changes nothing, since a power cut may keep any unsynced block as it is.
 func (f *simFile) StartWriteback(int64, int64) {}
 
-func (f *simFile) Reserve(int64) {}
+func (f *simFile) Reserve(length int64) {
+	f.sim.mutex.Lock()
+	defer f.sim.mutex.Unlock()
+	if !f.sim.crashed && !f.closed {
+		f.account(func() { f.node.reserved = max(f.node.reserved, min(length, f.maxSize())) })
+	}
+}
 
 func (f *simFile) Truncate(size int64) error {
 	return f.do(OpTruncate, size, func() error {
@@ -104,6 +115,7 @@ func (f *simFile) Truncate(size int64) error {
 			return syscall.ENOSPC
 		}
 		f.resize(size)
+		f.account(func() { f.node.reserved = 0 })
 		return nil
 	})
 }

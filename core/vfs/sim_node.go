@@ -14,6 +14,7 @@ type simNode struct {
 	dirtyFrom, dirtyTo int  // the two differ only within this range
 	borrowed           bool // the two belong to a crashed Sim, and must be copied before a change
 	unlinked           bool
+	reserved           int64
 
 	// Of a directory:
 	entries, durableEntries map[string]*simNode
@@ -38,6 +39,9 @@ func (c simChange) applyTo(entries map[string]*simNode) {
 func newSimDirectory(id uint64) *simNode {
 	return &simNode{id: id, entries: map[string]*simNode{}, durableEntries: map[string]*simNode{}}
 }
+
+// footprint is how much of the disk a file takes.
+func (n *simNode) footprint() int64 { return max(int64(len(n.data)), n.reserved) }
 
 func (n *simNode) isDirectory() bool { return n.entries != nil }
 
