@@ -89,9 +89,9 @@ func servePlace(request *abi.Reader, place func(Key) int) {
 	partitions, previous, count := header[0], header[1], int(header[2])
 	answers := view[int32](request, count) // each home gives way to its answer
 	lengths := view[uint32](request, count)
-	keys := request.Rest()
+	keys := text(request.Rest())
 	for i, length := range lengths {
-		answer := place(Key{keys[:length:length], answers[i], partitions, previous})
+		answer := place(Key{keys[:length], answers[i], partitions, previous})
 		answers[i] = abi.Clamp(answer)
 		keys = keys[length:]
 	}

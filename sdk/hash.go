@@ -1,12 +1,27 @@
 package sdk
 
+import "unsafe"
+
 // The answers of these functions never change: a change would move keys.
 
 // Hash returns the 64-bit FNV-1a hash of data.
-func Hash(data []byte) uint64 {
+func Hash(data []byte) uint64 { return hashText(text(data)) }
+
+// text sees data as a string, without copying it.
+func text(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// hashText takes eight bytes a turn. In Go's WebAssembly each turn of a loop goes through a jump table, and pays fuel.
+func hashText(data string) uint64 {
+	const prime = 1099511628211
 	hash := uint64(14695981039346656037)
-	for _, b := range data {
-		hash = (hash ^ uint64(b)) * 1099511628211
+	for ; len(data) >= 8; data = data[8:] {
+		hash = ((hash^uint64(data[0]))*prime ^ uint64(data[1])) * prime
+		hash = ((hash^uint64(data[2]))*prime ^ uint64(data[3])) * prime
+		hash = ((hash^uint64(data[4]))*prime ^ uint64(data[5])) * prime
+		hash = ((hash^uint64(data[6]))*prime ^ uint64(data[7])) * prime
+	}
+	for i := range len(data) {
+		hash = (hash ^ uint64(data[i])) * prime
 	}
 	return hash
 }

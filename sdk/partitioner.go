@@ -1,6 +1,10 @@
 package sdk
 
-import "weir/sdk/abi"
+import (
+	"unsafe"
+
+	"weir/sdk/abi"
+)
 
 // Partitioner decides where keys go. If a callback panics or runs out of fuel, the batch is refused.
 type Partitioner struct {
@@ -26,20 +30,22 @@ const NoHome = -1
 
 // Key is an order key, with what the broker knows about it.
 type Key struct {
-	bytes                      []byte
+	// bytes is a string because a slice would take Key past four words. The compiler would then keep it in memory,
+	// and copy it for each method, inlined or not.
+	bytes                      string
 	home, partitions, previous int32
 }
 
 // NewKey makes a Key, as a unit test needs to. Its home is a partition or NoHome.
 func NewKey(bytes []byte, home, partitions, previous int) Key {
-	return Key{bytes: bytes, home: int32(home), partitions: int32(partitions), previous: int32(previous)}
+	return Key{text(bytes), int32(home), int32(partitions), int32(previous)}
 }
 
 // Bytes returns the key itself. Do not change or keep it.
-func (k Key) Bytes() []byte { return k.bytes }
+func (k Key) Bytes() []byte { return unsafe.Slice(unsafe.StringData(k.bytes), len(k.bytes)) }
 
 // Hash returns the key's 64-bit FNV-1a hash.
-func (k Key) Hash() uint64 { return Hash(k.bytes) }
+func (k Key) Hash() uint64 { return hashText(k.bytes) }
 
 // HasHome reports whether the topic held the key, on just one partition that is still active, when it last changed.
 func (k Key) HasHome() bool { return k.home != NoHome }
