@@ -10,7 +10,7 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 # -parallel: those tests mostly wait, so more of them fit than there are cores.
 GO_TEST := go test -count=1 -parallel 4
 
-.PHONY: run build test lint compat compat-full mutants demo bench bench-homes
+.PHONY: run build test lint compat compat-full mutants demo bench bench-homes bench-plugins
 
 run: build
 	exec bin/weir serve --config broker.toml $(ARGS)
@@ -31,7 +31,7 @@ $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 compat:
-	$(GO_TEST) -tags compat -timeout 8m ./tests/compat ./tests/differential $(ARGS)
+	$(GO_TEST) -tags compat -timeout 8m ./tests/compat ./tests/differential ./tests/languages $(ARGS)
 
 compat-full:
 	$(GO_TEST) -tags compat -timeout 60m ./tests/compat ./tests/differential $(ARGS) -full
@@ -48,3 +48,6 @@ bench:
 
 bench-homes:
 	go run ./tests/bench -homes 10000000,1000000 -mib 512 $(ARGS)
+
+bench-plugins:
+	go run ./tests/languages/bench
