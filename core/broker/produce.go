@@ -69,6 +69,8 @@ func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 		t, err := b.topics.named(sent.Name)
 		if r.Acks < -1 || r.Acks > 1 {
 			err = fault.New(kerr.InvalidRequiredAcks, "acks is %d, but must be 0, 1 or all", r.Acks)
+		} else if sent.Name == offsetsTopic {
+			err = errInternalTopic
 		}
 		for j := range sent.Batches {
 			outcome := &sent.Batches[j]

@@ -61,6 +61,9 @@ type Deletion struct {
 func (s *server) topics(session *broker.Session, _ *http.Request) (any, error) {
 	summaries := []TopicSummary{}
 	for _, info := range s.broker.Topics(session) {
+		if info.Internal() {
+			continue
+		}
 		described, err := s.broker.DescribeTopic(session, info.Name)
 		if IsNotFound(err) { // deleted just now
 			continue

@@ -53,7 +53,7 @@ func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.Meta
 
 func topicMetadata(req *kmsg.MetadataRequest, info broker.TopicInfo) kmsg.MetadataResponseTopic {
 	topic := kmsg.NewMetadataResponseTopic()
-	topic.Topic, topic.TopicID = &info.Name, info.ID
+	topic.Topic, topic.TopicID, topic.IsInternal = &info.Name, info.ID, info.Internal()
 	if req.IncludeTopicAuthorizedOperations {
 		topic.AuthorizedOperations = topicOperations
 	}

@@ -21,6 +21,9 @@ func (c *conn) findCoordinator(_ context.Context, req *kmsg.FindCoordinatorReque
 		err := fault.New(kerr.InvalidRequest, "there is no coordinator of type %d", req.CoordinatorType)
 		found = kmsg.FindCoordinatorResponseCoordinator{NodeID: -1, Port: -1, ErrorCode: fault.Code(err), ErrorMessage: errorText(err)}
 	}
+	if req.CoordinatorType == groupCoordinator {
+		c.broker.FindGroupCoordinator(c.session)
+	}
 	resp := &kmsg.FindCoordinatorResponse{
 		ErrorCode: found.ErrorCode, ErrorMessage: found.ErrorMessage, NodeID: found.NodeID, Host: found.Host, Port: found.Port,
 	}

@@ -73,7 +73,7 @@ func undescribedTopic(name string, err error) kmsg.DescribeTopicPartitionsRespon
 }
 
 func describedTopic(info broker.TopicInfo, first, count int32) kmsg.DescribeTopicPartitionsResponseTopic {
-	topic := kmsg.DescribeTopicPartitionsResponseTopic{Topic: &info.Name, TopicID: info.ID, AuthorizedOperations: topicOperations}
+	topic := kmsg.DescribeTopicPartitionsResponseTopic{Topic: &info.Name, TopicID: info.ID, IsInternal: info.Internal(), AuthorizedOperations: topicOperations}
 	replicas, none := []int32{nodeID}, []int32{}
 	for i := range count {
 		topic.Partitions = append(topic.Partitions, kmsg.DescribeTopicPartitionsResponseTopicPartition{

@@ -87,11 +87,8 @@ func (s *fetchSession) begin(call *fetchCall) error {
 	case !fits && call.incremental():
 		s.close()
 		return kerr.FetchSessionIDNotFound
-	case !fits:
+	case !fits, call.incremental() && len(s.order) == 0:
 		s.close()
-	case call.incremental() && len(s.order) == 0:
-		s.close()
-		call.request.Topics = call.request.Topics[:0]
 	default:
 		s.widen(&call.request)
 		call.openSession = s.id

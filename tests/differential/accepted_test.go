@@ -41,6 +41,10 @@ var acceptances = []acceptance{
 	accept("producer-list", kmsg.DescribeProducers, `CoordinatorEpoch: 0, -1$`),
 	accept("heartbeat-interval", kmsg.ConsumerGroupHeartbeat, `^\.HeartbeatIntervalMillis: [1-9]\d{1,3}, 5000$`),
 	accept("repeated-assignment", kmsg.ConsumerGroupHeartbeat, `^\.Assignment: absent, null$`),
+	accept("several-faults", kmsg.AlterConfigs, `missing\]\.ErrorCode: UNKNOWN_TOPIC_OR_PARTITION, INVALID_(CONFIG|REQUEST)$`),
+	accept("several-faults", kmsg.IncrementalAlterConfigs, `missing\]\.ErrorCode: UNKNOWN_TOPIC_OR_PARTITION, INVALID_(CONFIG|REQUEST)$`),
+	accept("several-faults", kmsg.IncrementalAlterConfigs, `\.ErrorCode: INVALID_CONFIG, INVALID_REQUEST$`),
+	accept("several-faults", kmsg.Produce, `\.ErrorCode: INVALID_REQUIRED_ACKS, UNKNOWN_TOPIC_OR_PARTITION$`),
 	accept("retry-time", kmsg.Produce, `\.LogAppendTime: false, true$`),
 }
 

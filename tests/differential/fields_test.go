@@ -30,7 +30,7 @@ var (
 		"Topic", "ResourceName", "Group", "TransactionalID", "Key", "Name", "Feature", "TopicID", "MemberID", "InstanceID", "Partition",
 		"ApiKey", "FirstOffset", "ProducerID",
 	}
-	// foreign matches what a list has from other stories, and from Kafka itself.
+	// foreign matches what a list has from other stories, and the brokers' own topics.
 	foreign = regexp.MustCompile(`^(` + ownPrefix + `\w+[a-z-]+\d+-.*|__consumer_offsets|__transaction_state|any|` + markerTopic + `)$`)
 )
 
@@ -100,6 +100,9 @@ func (f flattener) walk(path, name string, v reflect.Value) {
 // walkStruct takes only the code from what has failed, which is all that clients look at. A join is the exception: its
 // refusal may carry the member's id.
 func (f flattener) walkStruct(path string, v reflect.Value) {
+	if fetched, ok := v.Interface().(kmsg.FetchResponseTopicPartition); ok {
+		v = reflect.ValueOf(withoutLaterAborts(fetched))
+	}
 	code := v.FieldByName("ErrorCode")
 	failed := code.IsValid() && code.Int() != 0
 	for field, value := range v.Fields() {
@@ -107,6 +110,15 @@ func (f flattener) walkStruct(path string, v reflect.Value) {
 			f.walk(path+"."+field.Name, field.Name, value)
 		}
 	}
+}
+
+// withoutLaterAborts drops the aborted transactions that begin after the reply's records. Kafka may list some.
+func withoutLaterAborts(fetched kmsg.FetchResponseTopicPartition) kmsg.FetchResponseTopicPartition {
+	batches := decodeBatches(fetched.RecordBatches)
+	fetched.AbortedTransactions = slices.DeleteFunc(slices.Clone(fetched.AbortedTransactions), func(a kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
+		return len(batches) == 0 || a.FirstOffset > batches[len(batches)-1].FirstOffset
+	})
+	return fetched
 }
 
 func (f flattener) walkArray(path string, v reflect.Value) {

@@ -4,6 +4,8 @@ package differential
 
 import "github.com/twmb/franz-go/pkg/kmsg"
 
+const unknownSetting = "no.such.setting"
+
 // settingValues has good and bad values for settings that both brokers have, and for one that neither has.
 var settingValues = [][]string{
 	{"retention.ms", "-1", "86400000", " 90000000 ", "-2", "soon"},
@@ -15,7 +17,7 @@ var settingValues = [][]string{
 	{"message.timestamp.after.max.ms", "0", "60000", "-1"},
 	{"cleanup.policy", "delete", "shred"},
 	{"min.insync.replicas", "1", "0"},
-	{"no.such.setting", "1"},
+	{unknownSetting, "1"},
 }
 
 func (p *pair) someSetting() kmsg.IncrementalAlterConfigsRequestResourceConfig {
@@ -37,7 +39,9 @@ func settingsStory(p *pair) {
 	}
 	for range 12 {
 		edits := []kmsg.IncrementalAlterConfigsRequestResourceConfig{p.someSetting(), p.someSetting()}[:1+p.IntN(2)]
-		edits[0].Op = oneOf[kmsg.IncrementalAlterConfigOp](p, 0, 0, 0, 1, 1, 2)
+		if edits[0].Name != unknownSetting {
+			edits[0].Op = oneOf[kmsg.IncrementalAlterConfigOp](p, 0, 0, 0, 1, 1, 2)
+		}
 		p.ask(&kmsg.IncrementalAlterConfigsRequest{ValidateOnly: mostly(p, false, true), Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
 			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: someTopic(), Configs: edits,
 		}}})
@@ -51,6 +55,10 @@ func settingsStory(p *pair) {
 		}}})
 		p.ask(&kmsg.ListConfigResourcesRequest{ResourceTypes: oneOf(p, []int8{2}, []int8{4}, []int8{2, 4}, []int8{2, 3}, []int8{16})})
 	}
+	p.askForDifference("unset-unknown", 1, &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.name,
+		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: unknownSetting, Op: kmsg.IncrementalAlterConfigOpDelete}},
+	}}}, "INVALID_CONFIG", "")
 	p.changeGroupSettings()
 	p.ask(&kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
 		{ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: "7"},

@@ -110,7 +110,7 @@ func (x *transactor) sendOffsets(as transactor) {
 		x.ask(&kmsg.AddOffsetsToTxnRequest{TransactionalID: as.id, ProducerID: as.producer, ProducerEpoch: as.epoch, Group: x.group})
 	}
 	x.ask(&kmsg.TxnOffsetCommitRequest{
-		TransactionalID: as.id, ProducerID: as.producer, ProducerEpoch: as.epoch, Group: x.group, Generation: mostly[int32](x.pair, -1, 4),
+		TransactionalID: x.id, ProducerID: as.producer, ProducerEpoch: as.epoch, Group: x.group, Generation: mostly[int32](x.pair, -1, 4),
 		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: x.topic.name, TopicID: x.topic.id, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{
 			Partition: mostly(x.pair, x.Int32N(2), 7), Offset: x.Int64N(100), LeaderEpoch: -1, Metadata: new("note"),
 		}}}},
