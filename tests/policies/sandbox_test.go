@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +57,8 @@ func TestModulesThatAreRefusedLeaveTheRunningVersion(t *testing.T) {
 		contains(t, s.refused("plugin", "load", writeFile(t, t.TempDir(), "mine.wasm", wasm)), words)
 		equal(t, "the version after a module that "+words, s.saltOf("t"), 5)
 	}
+	_, err := s.admin.LoadPlugin(harness.Context(t), "mine", make([]byte, plugins.MaxModuleBytes+1)) // past the command's own check
+	contains(t, fmt.Sprint(err), "larger than the limit")
 	contains(t, s.run("plugin", "logs", "mine"), "FAILED: it ran out of stack")
 }
 
