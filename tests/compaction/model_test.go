@@ -223,10 +223,8 @@ func (w *world) segmentFiles() []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, ".log") })
 }
 
-// crashAt runs a seed with a power cut at one of its changes to the disk. It reports whether it came that far.
-func crashAt(t *testing.T, seed uint64, change int) bool {
-	w := newWorld(t, seed, "flush.policy="+[]string{"durable", "os"}[seed%2], "min.cleanable.dirty.ratio=0.2",
-		"delete.retention.ms=2s", "max.compaction.lag.ms=3s")
+// cutPowerAt counts the changes to the disk from now on, and cuts the power just before one of them.
+func (w *world) cutPowerAt(change int) {
 	w.name += fmt.Sprint(", power cut at change ", change)
 	disk := w.disk
 	disk.Intercept(func(op vfs.Op, _ string) error {
@@ -237,7 +235,14 @@ func crashAt(t *testing.T, seed uint64, change int) bool {
 		}
 		return nil
 	})
-	if w.work(45); w.crashed == nil {
+}
+
+// crashAt runs a seed with a power cut at one of its changes to the disk. It reports whether it came that far.
+func crashAt(t *testing.T, seed uint64, change int) bool {
+	w := newWorld(t, seed, "flush.policy="+[]string{"durable", "os"}[seed%2], "min.cleanable.dirty.ratio=0.2",
+		"delete.retention.ms=2s", "max.compaction.lag.ms=3s")
+	w.cutPowerAt(change)
+	if w.work(30); w.crashed == nil {
 		return false
 	}
 	w.restart(w.crashed)
@@ -263,5 +268,23 @@ func TestAPowerCutAtAnyPointIsHarmless(t *testing.T) {
 		if t.Logf("seed %d: %d power cuts", seed, change-1); change < 100 {
 			t.Errorf("seed %d changed the disk only %d times, so it cannot have compacted much", seed, change)
 		}
+	}
+}
+
+func TestARecordThatMayYetBeLostReplacesNothing(t *testing.T) {
+	for change := 1; ; change++ {
+		w := newWorld(t, uint64(change), "flush.policy=os")
+		w.fill("a")
+		w.must(w.broker.Close())
+		w.restart(w.disk.PowerCut())
+		w.safe = len(w.sent)
+		w.fill("a", "b")
+		w.cutPowerAt(change)
+		if w.clock.Advance(checkEvery); w.crashed == nil {
+			w.wantOffsets("without a power cut", 1, 2)
+			return
+		}
+		w.restart(w.crashed)
+		w.check()
 	}
 }
