@@ -42,14 +42,16 @@ func call(operation, length uint32) uint64 {
 	case abi.Keys:
 		serveKeys(&request, configured.(Partitioner).Key)
 	case abi.Place:
-		servePlace(&request, configured.(Partitioner).Place)
+		return locate(servePlace(&request, configured.(Partitioner).Place))
 	case abi.Flush:
 		serveFlush(&request, configured.(Flush).Decide)
 	case abi.Retain:
 		serveRetain(&request, configured.(Retention).Retain)
 	}
-	return uint64(address(reply))<<32 | uint64(len(reply))
+	return locate(reply)
 }
+
+func locate(data []byte) uint64 { return uint64(address(data))<<32 | uint64(len(data)) }
 
 func serveDescribe() {
 	if registered == nil {
@@ -84,18 +86,25 @@ func view[T any](request *abi.Reader, count int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&request.Take(count * int(unsafe.Sizeof(value)))[0])), count)
 }
 
-func servePlace(request *abi.Reader, place func(Key) int) {
+// servePlace answers where the request lies: each home gives way to its key's partition.
+func servePlace(request *abi.Reader, place func(Key) int) []byte {
 	header := view[int32](request, 3)
-	partitions, previous, count := header[0], header[1], int(header[2])
-	answers := view[int32](request, count) // each home gives way to its answer
-	lengths := view[uint32](request, count)
-	keys := text(request.Rest())
+	count := int(header[2])
+	answers := input[12 : 12+4*count]
+	placeEach(view[int32](request, count), view[uint32](request, count), text(request.Rest()), header[0], header[1], place)
+	return answers
+}
+
+// placeEach is a small function of its own, because in Go's WebAssembly a loop's turn carries all of its function's
+// variables through a jump table.
+//
+//go:noinline
+func placeEach(answers []int32, lengths []uint32, keys string, partitions, previous int32, place func(Key) int) {
 	for i, length := range lengths {
-		answer := place(Key{keys[:length], answers[i], partitions, previous})
-		answers[i] = abi.Clamp(answer)
+		key := keys[:length]
 		keys = keys[length:]
+		answers[i] = abi.Clamp(place(Key{key, answers[i], partitions, previous}))
 	}
-	reply = append(reply, input[12:12+4*count]...)
 }
 
 func serveFlush(request *abi.Reader, decide func(Unsynced) FlushPlan) {

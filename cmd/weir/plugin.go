@@ -32,8 +32,8 @@ func newPluginNewCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&kind, "kind", string(policy.KindPartitioner), "the decision that the plugin makes")
-	cmd.Flags().StringVar(&language, "lang", "go", "the language that it is written in")
+	cmd.Flags().StringVar(&kind, "kind", string(policy.KindPartitioner), "what the plugin decides: partitioner, flush or retention")
+	cmd.Flags().StringVar(&language, "lang", "go", "the language that it is written in: go, rust or c")
 	return cmd
 }
 
@@ -41,7 +41,9 @@ func newPluginBuildCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "build [DIR]",
 		Short: "Compile the project in DIR, or in this folder, to NAME.wasm",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "Compile the project in DIR, or in this folder, to NAME.wasm, with go, cargo or clang.\n" +
+			"A project that has no folder sdk gets a new copy of the SDK.",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path, err := project.Build(cmd.Context(), cmp.Or(append(args, ".")...), cmd.ErrOrStderr())
 			if err != nil {

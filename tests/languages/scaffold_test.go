@@ -60,6 +60,9 @@ func TestScaffoldsServeATopic(t *testing.T) {
 					t.Errorf("the build was not clean:\n%s", output)
 				}
 				author.lint(language)
+				if language != "go" { // the tutorial's own test does that, and a Go module is slow to compile
+					follow("weir plugin test mine.wasm")
+				}
 				follow("weir plugin load mine.wasm")
 				follow(served.create)
 				served.check(author)
