@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"weir/tests/harness"
 	"weir/tests/harness/order"
@@ -243,10 +244,10 @@ func TestRetentionStopsAtAnOpenTransaction(t *testing.T) {
 func TestAnIdleTransactionalIDExpires(t *testing.T) {
 	t.Parallel()
 	config := configFile(t, "\"log.retention.check.interval.ms\" = 20\n\"transactional.id.expiration.ms\" = 1000")
-	s := newStage(t, harness.Start(t, "--config", config), "orders")
-	busy, idle := s.producer("busy"), s.producer("idle")
-	s.begin(busy, "busy")
-	_, _, err := idle.ProducerID(harness.Context(t))
+	s := newStage(t, harness.Start(t, "--config", config), "busy")
+	busy := asker{t: t, name: s.topic, to: dial(s.Endpoint, kversion.V3_0_0())}
+	harness.Eventually(t, "a transaction to begin before its id expires", func() bool { return busy.add(busy.start(), 0) == nil })
+	_, _, err := s.producer("idle").ProducerID(harness.Context(t))
 	harness.Must(t, err)
 	admin := s.Kadm()
 	harness.Eventually(t, "only the id with an open transaction to be left", func() bool {

@@ -201,7 +201,7 @@ func (w *world) check() {
 		offsets, err := w.broker.FetchStableOffsets(w.session, a.name, nil)
 		harness.Must(w.t, err)
 		whole, absent := records == a.records && len(offsets) == 1, records == 0 && len(offsets) == 0
-		if !(whole && a.outcome != aborted) && !(absent && a.outcome != committed) {
+		if allowed := (whole && a.outcome != aborted) || (absent && a.outcome != committed); !allowed {
 			w.fatalf("transaction %s is %s, and has %d of its %d records and the offsets %v", a.name, a.outcome, records, a.records, offsets)
 		}
 	}
