@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/core/catalog"
 	"weir/core/fault"
@@ -208,7 +209,7 @@ func TestTruncatedEntryOfAManagedGroupIsRefused(t *testing.T) {
 	live, _, _ := settledPair(t)
 	r := newRig(t)
 	for _, entry := range live.entries {
-		for length := range len(entry) {
+		for length := range entry {
 			r.expect(r.Apply(entry[:length]), fault.ErrDamaged)
 		}
 	}
@@ -303,6 +304,18 @@ func TestEmptyGroupChangesTypeAndKeepsItsOffsets(t *testing.T) {
 		t.Fatalf("the group was %s, then %s", consumer, classic)
 	}
 	r.expectOffset("g", "t", 0, 7)
+}
+
+func TestUserDataBlocksAnUpgradeUnlessTheAssignorIsStock(t *testing.T) {
+	for protocol, want := range map[string]error{"cooperative-sticky": nil, "stream": kerr.GroupIDNotFound} {
+		r := newRig(t)
+		join := r.Join(joinAs(Identity{}, protocol))
+		r.clock.Advance(2 * initialDelay)
+		joined := answered(t, join)
+		assignments := map[string][]byte{joined.MemberID: (&kmsg.ConsumerMemberAssignment{UserData: []byte("more")}).AppendTo(nil)}
+		r.Sync(SyncRequest{Caller: Caller{"g", Identity{MemberID: joined.MemberID}, joined.Generation}, Assignments: assignments})
+		r.expect(r.beat(newClient("a", "t")), want)
+	}
 }
 
 func TestGroupOfAnotherKindIsNotUpgraded(t *testing.T) {

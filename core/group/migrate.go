@@ -49,10 +49,9 @@ func (g *classic) asGuests(members []*member) ([]standing, error) {
 	}
 	guests, claims := make([]standing, len(members)), make([]partitionSet, len(members))
 	for i, m := range members {
-		var assignment kmsg.ConsumerMemberAssignment
 		var err error
 		guests[i], claims[i], err = g.coordinator.withProfile(standing{Identity: m.Identity, epoch: g.generation}, m.Profile, m.metadata(g.protocol))
-		if err != nil || assignment.ReadFrom(m.assignment) == nil && len(assignment.UserData) > 0 {
+		if err != nil || needsOwnAssignor(g.protocol, m.assignment) {
 			return nil, refusal
 		}
 		guests[i].assigned, _ = g.coordinator.identify(m.consumer.owned).split(take)
@@ -61,6 +60,14 @@ func (g *classic) asGuests(members []*member) ([]standing, error) {
 		guests[i].revoking, _ = claims[i].split(take)
 	}
 	return guests, nil
+}
+
+// needsOwnAssignor reports whether an assignment tells its member more than its partitions. What the stock assignors
+// of librdkafka and sarama add only repeats those.
+func needsOwnAssignor(protocol string, encoded []byte) bool {
+	var assignment kmsg.ConsumerMemberAssignment
+	stock := slices.Contains([]string{"range", "roundrobin", "sticky", "cooperative-sticky"}, protocol)
+	return !stock && assignment.ReadFrom(encoded) == nil && len(assignment.UserData) > 0
 }
 
 // downgrade puts a stable group of guests back under the classic protocol, and has them choose a leader.
