@@ -47,53 +47,23 @@ type Kafka struct {
 // FetchKafka returns the copy in the checkout's .cache folder, which Maven
 // fills the first time.
 func FetchKafka(ctx context.Context) (Kafka, error) {
-	root, err := Root(ctx)
+	return FetchJars(ctx, "kafka-"+KafkaVersion, kafkaPOM)
+}
+
+// FetchJars is FetchKafka for the jars that another pom names. It sets the pom's kafka.version.
+func FetchJars(ctx context.Context, name string, pom []byte) (Kafka, error) {
+	jars, err := Cached(ctx, name, func(into string) error {
+		file := into + ".xml"
+		if err := os.WriteFile(file, pom, 0o600); err != nil {
+			return err
+		}
+		return Run(ctx, "mvn", "--batch-mode", "--quiet", "--file", file, "dependency:copy-dependencies",
+			"-Dkafka.version="+KafkaVersion, "-DoutputDirectory="+into)
+	})
 	if err != nil {
 		return Kafka{}, err
 	}
-	jars := filepath.Join(root, ".cache", "kafka-"+KafkaVersion)
-	kafka := Kafka{Classpath: filepath.Join(jars, "*")}
-	if exists(jars) {
-		return kafka, Need("java")
-	}
-	if err := Need("java", "mvn"); err != nil {
-		return Kafka{}, err
-	}
-	if err := downloadJars(ctx, jars); err != nil {
-		return Kafka{}, fmt.Errorf("fetching Apache Kafka: %w", err)
-	}
-	return kafka, nil
-}
-
-// downloadJars makes the folder appear whole or not at all.
-func downloadJars(ctx context.Context, jars string) error {
-	if err := os.MkdirAll(filepath.Dir(jars), 0o750); err != nil {
-		return err
-	}
-	staging, err := os.MkdirTemp(filepath.Dir(jars), "download-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(staging)
-	pom, downloaded := filepath.Join(staging, "pom.xml"), filepath.Join(staging, "jars")
-	if err := os.WriteFile(pom, kafkaPOM, 0o600); err != nil {
-		return err
-	}
-	maven := Command(ctx, "mvn", "--batch-mode", "--quiet", "--file", pom, "dependency:copy-dependencies",
-		"-Dkafka.version="+KafkaVersion, "-DoutputDirectory="+downloaded)
-	if output, err := maven.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
-	}
-	// Another process may have got there first.
-	if err := os.Rename(downloaded, jars); err != nil && !exists(jars) {
-		return err
-	}
-	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return Kafka{Classpath: filepath.Join(jars, "*")}, Need("java")
 }
 
 // Tool returns the command that runs a class, such as org.apache.kafka.tools.TopicCommand.

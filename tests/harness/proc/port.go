@@ -39,3 +39,10 @@ func (s *Server) claimPort() (string, error) {
 	}
 	return "", errors.New("found no free port on 127.0.0.1")
 }
+
+// ClaimAddr returns a free address for a program that is not a broker, and the function that gives it up.
+func ClaimAddr() (addr string, release func(), err error) {
+	var holder Server
+	addr, err = holder.claimPort()
+	return addr, holder.Close, err
+}
