@@ -39,7 +39,7 @@ var Growth = Case{Name: "4-to-7", partitions: 4, settings: spread, change: toSev
 
 // Late is a producer that learns the new count a minute after the cut.
 var Late = Case{
-	Name: "late-producer", partitions: 4, settings: spread, refresh: lateBy + 5*time.Second, long: true,
+	Name: "late-producer", partitions: 4, settings: spread, refresh: lateBy + 10*time.Second, long: true,
 	change: func(r *run) {
 		if delay := r.growAndTell(7); delay < lateBy {
 			r.t.Errorf("the producer learnt the new count after only %v", delay)
