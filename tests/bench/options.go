@@ -93,6 +93,7 @@ func parseOptions(args []string) (o options, err error) {
 }
 
 func (o *options) parseHomes(list string) error {
+	o.homes = nil
 	for text := range strings.SplitSeq(list, ",") {
 		keys, err := strconv.Atoi(text)
 		if err != nil || keys < fewestHomes || keys > mostHomes {
