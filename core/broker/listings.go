@@ -37,10 +37,16 @@ func (ls *listings) note(l listing) {
 	ls.recent[l] = true
 }
 
-func (ls *listings) has(l listing) bool {
+// use reports whether an offset was listed. Unless several clients may have listed it, it counts only once.
+func (ls *listings) use(l listing, shared bool) bool {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	return ls.recent[l] || ls.older[l]
+	listed := ls.recent[l] || ls.older[l]
+	if !shared {
+		delete(ls.recent, l)
+		delete(ls.older, l)
+	}
+	return listed
 }
 
 func (ls *listings) age(now time.Time) {

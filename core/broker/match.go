@@ -15,6 +15,8 @@ type fetchedTopic struct {
 	partitions int32
 	// next is where each partition's next Fetch carries on.
 	next map[int32]int64
+	// reassigned has the partitions whose owners have changed since their last Fetch.
+	reassigned map[int32]bool
 
 	// owners are the members that the session matched at membersVersion, and former those that it matched before.
 	owners, former map[int32][]group.Owner
@@ -36,7 +38,7 @@ func (s *Session) fetchedFrom(t *topic, view *topicView) *fetchedTopic {
 				delete(s.fetched, other)
 			}
 		}
-		seen = &fetchedTopic{partitions: view.Partitions, next: map[int32]int64{}, former: map[int32][]group.Owner{}}
+		seen = &fetchedTopic{partitions: view.Partitions, next: map[int32]int64{}, reassigned: map[int32]bool{}, former: map[int32][]group.Owner{}}
 		s.fetched[t] = seen
 	}
 	return seen
@@ -46,11 +48,16 @@ func (s *Session) fetchedFrom(t *topic, view *topicView) *fetchedTopic {
 // by address and client id.
 func (b *Broker) rematch(s *Session, seen *fetchedTopic, topic string) {
 	version := b.groups.MembersVersion()
-	if seen.owners != nil && seen.membersVersion == version && seen.clientID == s.ClientID {
+	if seen.owners != nil && seen.clientID == s.ClientID && (seen.membersVersion == version || !b.groups.MembersChangedSince(topic, seen.membersVersion)) {
+		seen.membersVersion = version
 		return
 	}
 	owners := b.groups.Owners(topic, s.Host, s.ClientID)
 	for partition := range seen.next {
+		if slices.Equal(seen.owners[partition], owners[partition]) {
+			continue
+		}
+		seen.reassigned[partition] = true
 		for _, was := range seen.owners[partition] {
 			if !hasGroup(seen.former[partition], was.Group) {
 				seen.former[partition] = append(seen.former[partition], was)
@@ -93,20 +100,23 @@ func exemptGroups(patterns string) *regexp.Regexp {
 // noteStarts records where groups begin to read partitions on which they have no commit. That is done on any topic,
 // since it may be routed later.
 func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topicView, wanted []FetchPartition) {
+	b.rematch(s, seen, view.Name)
 	var updates route.Readers
 	for i := range wanted {
 		f := &wanted[i]
 		next, fetched := seen.next[f.Partition]
 		p, err := view.partition(f.Partition)
-		if (fetched && next == f.Offset) || err != nil {
+		if (fetched && next == f.Offset && !seen.reassigned[f.Partition]) || err != nil {
 			continue
 		}
 		if offsets := p.log.Offsets(); f.Offset < offsets.Start || f.Offset > offsets.End {
 			continue
 		}
 		seen.next[f.Partition] = f.Offset
-		b.rematch(s, seen, view.Name)
-		b.sight(s, &updates, t, view, f, seen.owners[f.Partition], fetched && f.Offset > next)
+		delete(seen.reassigned, f.Partition)
+		b.sight(s, &updates, t, view, f, seen.owners[f.Partition], route.Sighting{
+			Offset: f.Offset, Skipped: fetched && f.Offset > next, Continues: fetched && f.Offset == next,
+		})
 	}
 	if len(updates) == 0 {
 		return
@@ -122,9 +132,9 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 	}
 }
 
-func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, skipped bool) {
-	sighting := route.Sighting{Offset: f.Offset, Shared: len(owners) > 1, Skipped: skipped}
-	sighting.Listed = t.listings.has(listing{s.ClientID, f.Partition, f.Offset})
+func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, sighting route.Sighting) {
+	sighting.Shared = len(owners) > 1
+	sighting.Listed = t.listings.use(listing{s.ClientID, f.Partition, f.Offset}, sighting.Shared)
 	for _, owner := range owners {
 		if offset, ok := b.groups.Committed(owner.Group, view.Name, f.Partition); (ok && offset >= 0) || b.exempt.MatchString(owner.Group) {
 			continue

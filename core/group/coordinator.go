@@ -50,17 +50,18 @@ type Coordinator struct {
 	membersVersion atomic.Uint64
 
 	sync.Mutex
-	groups     map[string]*group
-	readings   map[string]map[string]*reading // by topic, then group id
-	settings   map[string]catalog.Values      // by group id
-	topics     map[string]topicShape
-	topicNames map[catalog.TopicID]string
-	matching   map[string]*managed // the groups that have patterns, by id
-	lastWrite  journal.Commit
-	changed    []string // topics to report once the lock is released
-	issuedIDs  uint64
-	started    bool
-	closed     bool
+	groups         map[string]*group
+	readings       map[string]map[string]*reading // by topic, then group id
+	settings       map[string]catalog.Values      // by group id
+	topics         map[string]topicShape
+	topicNames     map[catalog.TopicID]string
+	matching       map[string]*managed // the groups that have patterns, by id
+	membersChanged map[string]uint64   // membersVersion at each topic's last change of members
+	lastWrite      journal.Commit
+	changed        []string // topics to report once the lock is released
+	issuedIDs      uint64
+	started        bool
+	closed         bool
 }
 
 // group is what does not depend on how members agree on their assignments.
@@ -94,14 +95,15 @@ func (nothingWritten) Wait() error { return nil }
 // New returns a coordinator with no groups. Recover it, call SetTopic for each topic, then call Start.
 func New(options Options) *Coordinator {
 	return &Coordinator{
-		options:    options,
-		groups:     map[string]*group{},
-		readings:   map[string]map[string]*reading{},
-		settings:   map[string]catalog.Values{},
-		topics:     map[string]topicShape{},
-		topicNames: map[catalog.TopicID]string{},
-		matching:   map[string]*managed{},
-		lastWrite:  nothingWritten{},
+		options:        options,
+		groups:         map[string]*group{},
+		readings:       map[string]map[string]*reading{},
+		settings:       map[string]catalog.Values{},
+		topics:         map[string]topicShape{},
+		topicNames:     map[catalog.TopicID]string{},
+		matching:       map[string]*managed{},
+		membersChanged: map[string]uint64{},
+		lastWrite:      nothingWritten{},
 	}
 }
 

@@ -11,6 +11,14 @@ type Owner struct{ Group, MemberID string }
 // MembersVersion changes whenever the answer of Owners may.
 func (c *Coordinator) MembersVersion() uint64 { return c.membersVersion.Load() }
 
+// MembersChangedSince reports whether the answer of Owners for one topic may have changed since a MembersVersion.
+func (c *Coordinator) MembersChangedSince(topic string, version uint64) bool {
+	c.Lock()
+	defer c.Unlock()
+	changed, read := c.membersChanged[topic]
+	return !read || changed > version
+}
+
 // Owners returns, for each partition of a topic, the members that a Fetch from a host with a client id may come from:
 // those that own it and match in both or, failing any, those that match in client id.
 func (c *Coordinator) Owners(topic, host, clientID string) map[int32][]Owner {

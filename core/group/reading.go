@@ -40,19 +40,20 @@ func (c *Coordinator) editReading(g *group, topic string, edit func(*reading)) {
 	delete(c.readings[topic], g.id)
 	if len(c.readings[topic]) == 0 {
 		delete(c.readings, topic)
+		delete(c.membersChanged, topic)
 	}
 }
 
 func (c *Coordinator) addConsumer(g *group, who *consumer) {
-	c.membersVersion.Add(1)
 	who.eachTopic(func(topic string) {
+		c.membersChanged[topic] = c.membersVersion.Add(1)
 		c.editReading(g, topic, func(r *reading) { r.consumers[who.memberID] = who })
 	})
 }
 
 func (c *Coordinator) removeConsumer(g *group, who *consumer) {
-	c.membersVersion.Add(1)
 	who.eachTopic(func(topic string) {
+		c.membersChanged[topic] = c.membersVersion.Add(1)
 		c.editReading(g, topic, func(r *reading) { delete(r.consumers, who.memberID) })
 	})
 }

@@ -32,7 +32,7 @@ type Start struct {
 	DoubtedUntil int64 `json:"doubted_until,omitempty"`
 }
 
-// Sighting is a Fetch that does not carry on from the one before it on its connection.
+// Sighting is a Fetch that does not carry on from the one before it on its connection, or is the first for a new owner.
 type Sighting struct {
 	Offset int64
 	Member string
@@ -42,6 +42,8 @@ type Sighting struct {
 	Listed bool
 	// Skipped is set if the connection has jumped ahead of what it was given.
 	Skipped bool
+	// Continues is set if it carries on. It may then come from a member that has lost the partition, and does not know.
+	Continues bool
 }
 
 // Sight returns the start that a sighting calls for, if it is not the one that is stored.
@@ -52,9 +54,9 @@ func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) 
 		next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
 	}
 	switch {
-	case !known || (start.Member != s.Member && s.Listed):
+	case !known || start.Member != s.Member:
 		// A new member inherits no position, so whatever the last one read without a commit is skipped or read again.
-		if s.Shared && !s.Listed {
+		if (s.Shared || s.Continues) && !s.Listed {
 			next = Start{Offset: -1, Member: s.Member}
 		}
 		return next, true
@@ -64,7 +66,7 @@ func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) 
 		next.DoubtedUntil = start.DoubtedUntil
 		return next, s.Listed && start.DoubtedUntil != 0 && s.Offset < start.Offset
 	}
-	return next, s.Offset < start.Offset || s.Skipped
+	return next, (s.Offset < start.Offset && (s.Listed || !s.Continues)) || s.Skipped
 }
 
 // Readers are a topic's readers, by group. The map is guarded by the topic's lock; a Reader's map is never written to.

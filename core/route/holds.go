@@ -47,10 +47,10 @@ type queue struct {
 }
 
 type clearance struct {
-	call int64
-	lane int32
-	key  uint64
-	age
+	call    int64
+	lane    int32
+	key     uint64
+	assumed int32
 }
 
 // run is records of one record key that came one after the other, and wait for the same.
@@ -115,7 +115,7 @@ func (a *Aligner) holdIfNeeded(w *Work, s *sender, i int32, terms Terms) bool {
 	a.waits = slices.DeleteFunc(a.waits, func(on wait) bool { return s.over(on, terms.Settle, terms.Now) })
 	position := 0
 	if q := a.queues[string(w.keys[i])]; q != nil {
-		position = q.place(s, a.counts, clearance{call: a.calls, lane: lane.Partition, age: found, key: xxh3.Hash(record.Key)})
+		position = q.place(s, a.counts, clearance{call: a.calls, lane: lane.Partition, assumed: found.assumed, key: xxh3.Hash(record.Key)})
 	}
 	if position == 0 && len(a.waits) == 0 {
 		return false
@@ -135,20 +135,18 @@ func (q *queue) place(s *sender, counts []int32, c clearance) int {
 	}
 	position := len(q.runs)
 	for i, r := range slices.Backward(q.runs) {
-		if !s.carriesOn(r.sender) {
+		if r.keyHash != c.key || !s.carriesOn(r.sender) {
 			continue
 		}
-		// Records of one key were sent in the order of their counts. Of two keys, only proof will do. One lane keeps
-		// its own order, whatever has been guessed of its records.
-		sameKey, held := r.keyHash == c.key, age{proved: r.assumed, assumed: r.assumed}
+		assumed := r.assumed
 		if r.guessed {
-			held = s.ageOf(keyOf(r.records[0].body), r.lane, counts, 0)
+			assumed = s.ageOf(keyOf(r.records[0].body), r.lane, counts, 0).assumed
 		}
-		if r.lane != c.lane && (held.proved > c.highest || (sameKey && held.assumed > c.assumed)) {
-			position = i
-		} else if sameKey {
+		// One key's records were sent in the order of their counts, and one lane keeps its own order.
+		if assumed <= c.assumed || r.lane == c.lane {
 			break
 		}
+		position = i
 	}
 	if position == 0 {
 		q.cleared = c
