@@ -29,10 +29,21 @@ func (s *Sim) PowerCut() *Sim {
 	})
 }
 
+// Fork returns what Kill would, but s goes on.
+func (s *Sim) Fork() *Sim {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.successor(func(uint64) *simNode { return simCopies{}.of(s.root) })
+}
+
 func (s *Sim) crash(remains func(seed uint64) *simNode) *Sim {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.crashed = true
+	return s.successor(remains)
+}
+
+func (s *Sim) successor(remains func(seed uint64) *simNode) *Sim {
 	next := NewSim(s.random.Uint64())
 	next.root, next.lastID, next.capacity = remains(s.random.Uint64()), s.lastID, s.capacity
 	next.used = next.root.treeSize()
@@ -57,7 +68,7 @@ func (c simCopies) of(node *simNode) *simNode {
 	}
 	copied := new(*node)
 	c[node] = copied
-	copied.borrowed = true
+	node.borrowed, copied.borrowed = true, true
 	if node.isDirectory() {
 		copied.entries, copied.durableEntries, copied.unsynced = c.ofEntries(node.entries), c.ofEntries(node.durableEntries), nil
 		for _, change := range node.unsynced {

@@ -12,7 +12,7 @@ type simNode struct {
 	// Of a file:
 	data, durableData  []byte
 	dirtyFrom, dirtyTo int  // the two differ only within this range
-	borrowed           bool // the two belong to a crashed Sim, and must be copied before a change
+	borrowed           bool // the two are shared with another Sim, and must be copied before a change
 	unlinked           bool
 	reserved           int64
 

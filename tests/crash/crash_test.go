@@ -1,0 +1,99 @@
+// Package crash runs the real core on a simulated disk and clock, and checks what would be left by a crash before each
+// call that changes the disk. A seed fixes a whole run.
+package crash
+
+import (
+	"flag"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"testing"
+
+	"weir/core/vfs"
+)
+
+var (
+	points    = flag.Int("points", 2500, "run seeds until this many crash points have been checked")
+	firstSeed = flag.Uint64("first", 1, "the first seed")
+	trace     = flag.Bool("steps", false, "print each step")
+)
+
+// tally counts what the runs went through.
+type tally map[string]int
+
+const crashPoints = "crash points"
+
+func TestEachFlushPolicyKeepsItsPromiseAtEveryCrashPoint(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	total, seed := tally{}, *firstSeed
+	for ; total[crashPoints] < *points; seed++ {
+		if err := newWorld(seed, total).run(); err != nil {
+			t.Fatalf("seed %d (run it with -first %[1]d -points 1 -steps): %v", seed, err)
+		}
+	}
+	t.Logf("%d seeds: %v", seed-*firstSeed, total)
+	for _, event := range []string{"kills", "power cuts", "failed calls", "points in recovery", "cuts", "commits", "transactions", "deletions", "plugin loads"} {
+		if *points >= 2000 && total[event] == 0 {
+			t.Errorf("the runs had no %s", event)
+		}
+	}
+}
+
+func TestARemovedSyncIsCaught(t *testing.T) {
+	for what, dropped := range map[string]func(name string) bool{
+		"the journal":             func(name string) bool { return strings.HasSuffix(name, ".journal") },
+		"segments":                func(name string) bool { return strings.HasSuffix(name, ".log") },
+		"the checkpoint":          func(name string) bool { return name == "checkpoint.tmp" },
+		"modules":                 func(name string) bool { return strings.HasSuffix(name, ".wasm.tmp") },
+		"the data directory":      func(name string) bool { return name == "." },
+		"the journal's directory": func(name string) bool { return name == "journal" },
+		"the topics' directory":   func(name string) bool { return name == "topics" },
+		"a topic's directory":     func(name string) bool { return strings.HasPrefix(name, "topics/") && !strings.Contains(name, ".") },
+	} {
+		t.Run(what, func(t *testing.T) {
+			for seed := range uint64(20) {
+				w := newWorld(seed, tally{})
+				w.wrap, w.failsCalls = func(fs vfs.FS) vfs.FS { return syncless{fs, dropped} }, false
+				if err := w.run(); err != nil {
+					t.Log(err)
+					return
+				}
+			}
+			t.Error("no anomaly was found")
+		})
+	}
+}
+
+// syncless is a disk on which the syncs of some files and directories do nothing.
+type syncless struct {
+	vfs.FS
+	dropped func(name string) bool
+}
+
+func (s syncless) SyncDir(dir string) error {
+	if s.dropped(dir) {
+		return nil
+	}
+	return s.FS.SyncDir(dir)
+}
+
+func (s syncless) Open(name string) (vfs.File, error)   { return s.open(s.FS.Open, name) }
+func (s syncless) Create(name string) (vfs.File, error) { return s.open(s.FS.Create, name) }
+
+func (s syncless) open(open func(string) (vfs.File, error), name string) (vfs.File, error) {
+	file, err := open(name)
+	if err == nil && s.dropped(name) {
+		file = synclessFile{file}
+	}
+	return file, err
+}
+
+type synclessFile struct{ vfs.File }
+
+func (synclessFile) Sync() error { return nil }
+
+func logf(format string, args ...any) {
+	if *trace {
+		fmt.Printf(format+"\n", args...)
+	}
+}
