@@ -31,5 +31,6 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("weir {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newServeCommand(), newTopicCommand(), newKeyCommand(), newHandoffCommand(), newPluginCommand(), newVersionCommand())
+	root.AddCommand(newDataCommand(), newBackupCommand(), newRestoreCommand())
 	return root
 }

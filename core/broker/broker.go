@@ -88,6 +88,8 @@ type Broker struct {
 	limits catalog.Limits
 	tuning Tuning
 	lock   io.Closer
+	// pins is fs. It keeps the files of the backups under way.
+	pins *vfs.Pins
 	// exempt matches the groups that never wait at a handoff.
 	exempt *regexp.Regexp
 
@@ -114,8 +116,9 @@ type Broker struct {
 
 // Open claims a data directory, recovers what it holds and starts serving it.
 func Open(options Options) (*Broker, error) {
+	pins := vfs.NewPins(options.FS)
 	b := &Broker{
-		fs: options.FS, clock: options.Clock, logger: options.Logger, limits: options.Limits,
+		fs: pins, pins: pins, clock: options.Clock, logger: options.Logger, limits: options.Limits,
 		tuning: options.Tuning.withDefaults(), exempt: exemptGroups(options.Limits.HandoffExemptGroups),
 	}
 	if err := checkFormat(b.fs); err != nil {
@@ -147,7 +150,9 @@ func (b *Broker) assemble(host policy.Host) {
 	b.store = log.NewStore(log.Options{
 		FS: b.disk.vital, OpenFiles: cmp.Or(b.limits.OpenFiles, defaultOpenFiles),
 		BufferBytes: b.tuning.BufferBytes, Parallelism: b.tuning.Parallelism,
-		OnDamage: func(cause error) { b.logger.Error("a partition is out of service", "cause", cause) },
+		OnDamage: func(cause error) {
+			b.logger.Error("a partition is out of service until `weir data repair` is run", "cause", cause)
+		},
 	})
 	b.modules = newModules(b.fs, host)
 	b.topics = newTopicSet(b.store)

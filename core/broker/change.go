@@ -149,6 +149,8 @@ func (c *change) edited(t *topic) (catalog.Topic, error) {
 func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 	t.mu.Lock()
 	view, current := t.view.Load(), t.history.Current().Mapping
+	// Keys must never be placed without their homes, so a table that did not open at start calls for a new one.
+	homesLost := view.router != nil && view.router.Homes == nil && len(t.history.Current().Homes) > 0
 	next, err := c.edited(t)
 	t.mu.Unlock()
 	if err != nil {
@@ -159,7 +161,7 @@ func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 	}
 	d := c.draft
 	err = b.hasRoom(int(d.Partitions - view.Partitions))
-	if c.cuts = !current.Equal(d.mapping); err != nil || c.validateOnly {
+	if c.cuts = !current.Equal(d.mapping) || homesLost; err != nil || c.validateOnly {
 		return true, err
 	}
 	if !c.cuts && d.policies == view.policies && d.Partitions == view.Partitions && d.Equal(view.Settings) && d.config.Equal(view.config) {
@@ -171,7 +173,7 @@ func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 	if !c.cuts {
 		c.router = new(*view.router)
 		c.router.Partitioner = d.policies.partitioner.policy
-		return false, b.reopenHomes(t, c.router)
+		return false, nil
 	}
 	c.router = b.newRouter(t.id, d.mapping, cmp.Or(current.Active, view.Partitions), d.policies.partitioner.policy)
 	if d.mapping.NeedsHomes() {
@@ -184,16 +186,6 @@ func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 		}
 	}
 	return false, nil
-}
-
-// reopenHomes tries again to open a table that did not open at start, since keys must never be placed without it.
-func (b *Broker) reopenHomes(t *topic, router *route.Router) (err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if layers := t.history.Current().Homes; router.Homes == nil && len(layers) > 0 {
-		router.Homes, err = home.Open(b.fs, layers)
-	}
-	return err
 }
 
 // abandonChanges cuts short the survey under way, if there is one.

@@ -48,9 +48,24 @@ func (b *Broker) checkpointIfChanged() {
 
 // checkpoint stores all durable state, syncs the segments that it counts on, and deletes what it has no use for.
 func (b *Broker) checkpoint(last bool) error {
+	_, err := b.checkpointWith(last, func() {})
+	return err
+}
+
+// snapshotParts needs every part's lock.
+func (b *Broker) snapshotParts() map[journal.Owner][]byte {
+	snapshots := map[journal.Owner][]byte{}
+	for _, part := range b.parts {
+		snapshots[part.owner] = part.Snapshot()
+	}
+	return snapshots
+}
+
+// checkpointWith is checkpoint, but calls frozen at the moment that is stored, with every part's lock.
+func (b *Broker) checkpointWith(last bool, frozen func()) (*journal.Checkpoint, error) {
 	b.checkpoints.mu.Lock()
 	defer b.checkpoints.mu.Unlock()
-	checkpoint := journal.Checkpoint{Salt: b.salt, Parts: map[journal.Owner][]byte{}}
+	checkpoint := &journal.Checkpoint{Salt: b.salt}
 	var logs []*log.Log
 	var retired []log.Retired
 	var deleted []*topic
@@ -60,9 +75,8 @@ func (b *Broker) checkpoint(last bool) error {
 			part.Lock()
 		}
 		reached()
-		for _, part := range b.parts {
-			checkpoint.Parts[part.owner] = part.Snapshot()
-		}
+		checkpoint.Parts = b.snapshotParts()
+		frozen()
 		logs, retired = b.topics.logs(), b.store.TakeRetired()
 		deleted, b.topics.deleted = b.topics.deleted, nil
 		for _, part := range slices.Backward(b.parts) {
@@ -73,16 +87,16 @@ func (b *Broker) checkpoint(last bool) error {
 		b.checkpoints.due.Store(false)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := b.store.Settle(logs); err != nil {
-		return err
+		return nil, err
 	}
 	// A start after a clean stop looks for no stray files, so the stop is clean only once these are gone.
 	checkpoint.Clean = last && len(retired)+len(b.checkpoints.lingering) == 0
 	b.checkpoints.storedBytes.Store(checkpoint.Bytes())
 	if err := checkpoint.Store(b.disk.vital); err != nil {
-		return err
+		return nil, err
 	}
 	err = b.journal.Trim(checkpoint.Position)
 	err = errors.Join(err, b.removeRetired(retired, last))
@@ -93,7 +107,7 @@ func (b *Broker) checkpoint(last bool) error {
 		checkpoint.Clean = true
 		err = checkpoint.Store(b.disk.vital)
 	}
-	return err
+	return checkpoint, err
 }
 
 // checkpointShortly frees deleted files, with a pause that lets one checkpoint serve a run of deletions.

@@ -31,18 +31,30 @@ func checkFormat(disk vfs.FS) error {
 	if err != nil {
 		return err
 	}
+	return checkVersion(text, disk.Path(formatFile))
+}
+
+// checkVersion checks the contents of a formatFile, which messages call by the name source.
+func checkVersion(text []byte, source string) error {
 	version, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	switch {
 	case err != nil || version < 1:
-		return fmt.Errorf("%s should hold the format version of the data, but holds %.40q", disk.Path(formatFile), text)
+		return fmt.Errorf("%s should hold the format version of the data, but holds %.40q", source, text)
 	case version > formatVersion:
-		return fmt.Errorf("the data in %s has format version %d, and this release reads up to version %d: use a newer weir",
-			disk.Path("."), version, formatVersion)
+		return fmt.Errorf("%s has format version %d, and this release reads up to version %d: use a newer weir", source, version, formatVersion)
 	}
 	return nil
 }
 
-// checkUnused refuses to set up a directory that a broker has served: its journal has then moved past the first file.
+func writeFormat(disk vfs.FS) error {
+	return vfs.WriteFile(disk, formatFile, fmt.Appendln(nil, formatVersion))
+}
+
+func makeDirectories(disk vfs.FS) error {
+	return errors.Join(disk.MakeDir(log.TopicsDir), disk.MakeDir(home.Dir), disk.MakeDir(modulesDir))
+}
+
+// checkUnused refuses to set up a directory that a broker has served.
 func checkUnused(disk vfs.FS) error {
 	topics, _ := disk.List(log.TopicsDir)
 	if len(topics) > 0 || journal.Used(disk) {
@@ -54,10 +66,8 @@ func checkUnused(disk vfs.FS) error {
 
 // setUp makes an empty directory a data directory. It can be repeated after a crash.
 func (b *Broker) setUp() error {
-	for _, dir := range []string{log.TopicsDir, home.Dir, modulesDir} {
-		if err := b.fs.MakeDir(dir); err != nil {
-			return err
-		}
+	if err := makeDirectories(b.fs); err != nil {
+		return err
 	}
 	position, err := journal.Create(b.fs)
 	if err != nil {
@@ -72,5 +82,5 @@ func (b *Broker) setUp() error {
 	if err := first.Store(b.fs); err != nil {
 		return err
 	}
-	return vfs.WriteFile(b.fs, formatFile, fmt.Appendln(nil, formatVersion))
+	return writeFormat(b.fs)
 }

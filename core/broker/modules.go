@@ -78,16 +78,23 @@ func (m *modules) acquire(v version, wasm []byte) (module policy.Module, release
 	return module, release, nil
 }
 
-func (m *modules) compile(v version, wasm []byte) (policy.Module, error) {
+func (m *modules) compile(v version, wasm []byte) (module policy.Module, err error) {
 	if wasm == nil {
-		file := moduleFile(v.name, v.hash)
-		var err error
-		if wasm, err = vfs.ReadFile(m.fs, file); err != nil {
-			return nil, fault.Damaged(m.fs.Path(file), 0, "%w; load plugin %s again", err, v.name)
-		}
-		if hashOf(wasm) != v.hash {
-			return nil, fault.Damaged(m.fs.Path(file), 0, "it does not match its hash; load plugin %s again", v.name)
+		if wasm, err = m.read(v); err != nil {
+			return nil, err
 		}
 	}
 	return m.host.Compile(v.name, wasm)
+}
+
+func (m *modules) read(v version) ([]byte, error) {
+	file := moduleFile(v.name, v.hash)
+	wasm, err := vfs.ReadFile(m.fs, file)
+	if err != nil {
+		return nil, fault.Damaged(m.fs.Path(file), 0, "%w; load plugin %s again", err, v.name)
+	}
+	if hashOf(wasm) != v.hash {
+		return nil, fault.Damaged(m.fs.Path(file), 0, "it does not match its hash; load plugin %s again", v.name)
+	}
+	return wasm, nil
 }

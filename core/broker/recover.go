@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"weir/core/commit"
+	"weir/core/fault"
 	"weir/core/home"
 	"weir/core/journal"
 	"weir/core/log"
@@ -30,13 +31,13 @@ func (b *Broker) recover() error {
 	}
 	checkpoint, err := journal.LoadCheckpoint(b.fs)
 	if err != nil {
-		return err
+		return withRepairAdvice(err)
 	}
 	losses := &losses{fs: b.fs, checkpoint: checkpoint, logger: b.logger}
 	b.topics.losses = losses
 	end, err := b.replay(checkpoint)
 	if err != nil {
-		return err
+		return withRepairAdvice(err)
 	}
 	b.topics.losses = nil
 	b.store.Recovered()
@@ -73,6 +74,13 @@ func (b *Broker) recover() error {
 		return err
 	}
 	return b.openToProducers()
+}
+
+func withRepairAdvice(err error) error {
+	if errors.Is(err, fault.ErrDamaged) {
+		return fmt.Errorf("%w: `weir data verify` says what can be done", err)
+	}
+	return err
 }
 
 func (b *Broker) replay(checkpoint *journal.Checkpoint) (journal.Position, error) {
@@ -112,10 +120,8 @@ func (b *Broker) removeStrays(crashed bool) error {
 			}
 		}
 	}
-	for _, plugin := range b.topics.plugins {
-		for _, version := range plugin.Versions {
-			wanted[moduleFile(plugin.Name, version.Hash)] = true
-		}
+	for _, v := range b.topics.storedVersions() {
+		wanted[moduleFile(v.name, v.hash)] = true
 	}
 	for _, dir := range []string{log.TopicsDir, home.Dir, modulesDir} {
 		names, err := b.fs.List(dir)

@@ -18,6 +18,9 @@ var vectors = sync.Pool{New: func() any { return new([][]byte) }}
 
 // Flush writes the log's pending bytes to its files.
 func (l *Log) Flush() error {
+	if l.dir.store.frozen {
+		return nil
+	}
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	vector, _ := vectors.Get().(*[][]byte)

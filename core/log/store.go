@@ -1,6 +1,7 @@
 package log
 
 import (
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +15,9 @@ const (
 	segmentExtension = ".log"
 	indexExtension   = ".index"
 )
+
+// IsIndex reports whether a file is an index, which can be made again from its segment.
+func IsIndex(name string) bool { return strings.HasSuffix(name, indexExtension) }
 
 // Options configure a Store.
 type Options struct {
@@ -39,6 +43,7 @@ type Store struct {
 	buffered, buffering atomic.Int64
 	// recovering keeps files from being cut back while entries that point into them are still to be replayed.
 	recovering atomic.Bool
+	frozen     bool
 
 	mu      sync.Mutex // taken after a log's mu
 	queue   []*Log     // logs with buffered bytes, oldest first

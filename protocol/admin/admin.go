@@ -11,7 +11,7 @@ import (
 	"weir/core/fault"
 )
 
-// route is one operation. What serve returns is the reply.
+// route is one operation. What serve returns is the reply, or an http.HandlerFunc that writes it.
 type route struct {
 	pattern string
 	serve   func(s *server, session *broker.Session, r *http.Request) (any, error)
@@ -28,6 +28,7 @@ var routes = []route{
 	{"DELETE /topics/{topic}", (*server).deleteTopic},
 	{"POST /topics/{topic}/plan", withBody((*server).planChange)},
 	{"POST /topics/{topic}/locate", withBody((*server).locateKey)},
+	{"POST /backup", (*server).backup},
 	{"GET /handoffs", (*server).handoffs},
 	{"GET /topics/{topic}/handoffs", (*server).handoffs},
 	{"POST /topics/{topic}/release", (*server).releaseHandoff},
@@ -61,6 +62,10 @@ func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
 	session := s.broker.Connect(host)
 	defer session.Close()
 	result, err := route.serve(s, session, r)
+	if stream, ok := result.(http.HandlerFunc); ok {
+		stream(w, r)
+		return
+	}
 	if err == nil {
 		reply(w, http.StatusOK, result)
 		return

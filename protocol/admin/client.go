@@ -68,6 +68,17 @@ func askTopic[Reply any](ctx context.Context, c Client, method, topic, below str
 }
 
 func (c Client) call(ctx context.Context, method, path string, body []byte, result any) error {
+	return c.exchange(ctx, method, path, body, func(response *http.Response) (bool, error) {
+		return decodeReply(response, result), nil
+	})
+}
+
+func decodeReply(response *http.Response, result any) bool {
+	return json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(result) == nil
+}
+
+// exchange sends a request, and has read take a reply that says it succeeded.
+func (c Client) exchange(ctx context.Context, method, path string, body []byte, read func(*http.Response) (understood bool, err error)) error {
 	address := strings.TrimSuffix(strings.TrimPrefix(c.Addr, "http://"), "/")
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return fmt.Errorf("%w at %q, which is not HOST:PORT", ErrUnreachable, c.Addr)
@@ -82,11 +93,12 @@ func (c Client) call(ctx context.Context, method, path string, body []byte, resu
 		return unanswered(address, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	decoder := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes))
 	var failed failure
-	if response.StatusCode == http.StatusOK && decoder.Decode(result) == nil {
-		return nil
-	} else if decoder.Decode(&failed) == nil && failed.Message != "" {
+	if response.StatusCode == http.StatusOK {
+		if understood, err := read(response); understood {
+			return err
+		}
+	} else if decodeReply(response, &failed) && failed.Message != "" {
 		return failed.err()
 	}
 	return fmt.Errorf("%w at %s: another HTTP server, or another version of Weir, does (status %d)", ErrUnreachable, address, response.StatusCode)
