@@ -102,6 +102,16 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 			return nil, err
 		}
 	}
+	if end.offset() == 0 && end.file() > from.Position.file() {
+		// The seal that led here may be one that a killed process wrote, and did not live to sync.
+		sealed, err := fs.Open(fileName(end.file() - 1))
+		if err != nil {
+			return nil, err
+		}
+		if err := errors.Join(sealed.Sync(), sealed.Close()); err != nil {
+			return nil, err
+		}
+	}
 	file, err := fs.Open(fileName(end.file()))
 	if err != nil {
 		return nil, err
