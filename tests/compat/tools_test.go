@@ -15,7 +15,7 @@ import (
 )
 
 // toolRun is one run of a class under org.apache.kafka.tools. In its arguments, BROKER stands for the flag that names the
-// broker, and PLAN for a file that assigns a partition to it.
+// broker, and PLAN for a file that names a partition, its broker and an offset.
 type toolRun struct{ class, args, prints string }
 
 var (
@@ -38,6 +38,13 @@ var (
 		{"reassign.ReassignPartitionsCommand", "BROKER --execute --reassignment-json-file PLAN", `Successfully started`},
 		{"reassign.ReassignPartitionsCommand", "BROKER --list", `No partition reassignments found`},
 		{"TopicCommand", "BROKER --describe --topic t --partition-size-limit-per-response 2", `Partition: 4\s+Leader: 1`},
+		{"ProducerPerformance", "BROKER --topic load --num-records 500 --record-size 10 --throughput -1", `500 records sent`},
+		{"ConsumerPerformance", "BROKER --topic load --num-records 500 --timeout 120000", `, 500, `},
+		{"VerifiableProducer", "BROKER --topic verified --max-messages 5", `"sent":5,"acked":5`},
+		{"VerifiableConsumer", "BROKER --topic verified --group-id g --max-messages 5", `"offset":5\}\],"success":true`},
+		{"EndToEndLatency", "BROKER --topic latency --num-records 20 --producer-acks all --record-size 10", `Percentiles`},
+		{"DeleteRecordsCommand", "BROKER --offset-json-file PLAN", `t-0\s+low_watermark: 1`},
+		{"TransactionsCommand", "BROKER describe-producers --topic load --partition 0", `ProducerId.*\n\d+`},
 	}
 )
 
@@ -47,7 +54,7 @@ func TestClusterTools(t *testing.T) {
 	broker.CreateTopic("t", 5, "segment.ms=86400000")
 	producer := broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	harness.Must(t, producer.ProduceSync(harness.Context(t), &kgo.Record{Topic: "t"}).FirstErr())
-	harness.Must(t, os.WriteFile(plan, []byte(`{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1]}]}`), 0o600))
+	harness.Must(t, os.WriteFile(plan, []byte(`{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1],"offset":1}]}`), 0o600))
 	runs := basicToolRuns
 	if *full {
 		runs = append(runs, furtherToolRuns...)

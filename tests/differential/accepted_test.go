@@ -45,6 +45,8 @@ var acceptances = []acceptance{
 	accept("several-faults", kmsg.IncrementalAlterConfigs, `missing\]\.ErrorCode: UNKNOWN_TOPIC_OR_PARTITION, INVALID_(CONFIG|REQUEST)$`),
 	accept("several-faults", kmsg.IncrementalAlterConfigs, `\.ErrorCode: INVALID_CONFIG, INVALID_REQUEST$`),
 	accept("several-faults", kmsg.Produce, `\.ErrorCode: INVALID_REQUIRED_ACKS, UNKNOWN_TOPIC_OR_PARTITION$`),
+	accept("validated-id", kmsg.CreateTopics, `\.TopicID: \[0( 0){15}\], \[`),
+	accept("staged-group", kmsg.TxnOffsetCommit, `\.ErrorCode: ILLEGAL_GENERATION, UNKNOWN_MEMBER_ID$`),
 	accept("retry-time", kmsg.Produce, `\.LogAppendTime: false, true$`),
 }
 

@@ -149,7 +149,7 @@ func s2Batch() []byte {
 	record.Length = int32(len(record.AppendTo(nil)) - 1)
 	batch := kmsg.RecordBatch{
 		Magic: 2, Attributes: 2, FirstTimestamp: baseTime, MaxTimestamp: baseTime, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1,
-		NumRecords: 1, Records: s2.Encode(nil, record.AppendTo(nil)),
+		NumRecords: 1, Records: s2.Encode(nil, record.AppendTo(nil)), //nolint:staticcheck // S2 itself is what is tested
 	}
 	return framed(batch)
 }

@@ -74,14 +74,9 @@ func TestWeirAnswersAsKafkaDoes(t *testing.T) {
 	kafka, err := jars.Start(t.Context(), t.TempDir(), kafkaProperties...)
 	harness.Must(t, err)
 	t.Cleanup(kafka.Close)
-	compare(t, kafka.Addr)
-}
-
-func compare(t *testing.T, kafkaAddr string) {
-	t.Helper()
 	config := filepath.Join(t.TempDir(), "broker.toml")
 	harness.Must(t, os.WriteFile(config, []byte(weirConfig), 0o600))
-	b := newBrokers(t, harness.Start(t, "--config", config).Addr, kafkaAddr)
+	b := newBrokers(t, harness.Start(t, "--config", config).Addr, kafka.Addr)
 	seeds, told := uint64(1), 0
 	if *full {
 		seeds = fullSeeds
