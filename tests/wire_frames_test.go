@@ -31,7 +31,8 @@ func TestWireAnswersATooNewAPIVersionsInVersionZero(t *testing.T) {
 	var refusal kmsg.ApiVersionsResponse
 	w.receive(&refusal)
 	wireCode(t, refusal.ErrorCode, kerr.UnsupportedVersion)
-	wireCode(t, wireAsk[*kmsg.ApiVersionsResponse](w, &kmsg.ApiVersionsRequest{Version: refusal.ApiKeys[0].MaxVersion}).ErrorCode, nil)
+	retry := &kmsg.ApiVersionsRequest{Version: refusal.ApiKeys[0].MaxVersion, ClientSoftwareName: "wire", ClientSoftwareVersion: "1"}
+	wireCode(t, wireAsk[*kmsg.ApiVersionsResponse](w, retry).ErrorCode, nil)
 }
 
 func TestWireMalformedFrameClosesOnlyItsConnection(t *testing.T) {
