@@ -27,12 +27,14 @@ type compiled struct {
 	cache   wazero.CompilationCache
 	runtime wazero.Runtime
 	module  wazero.CompiledModule
+	// clock times the calls of its instances.
+	clock func() time.Duration
 }
 
 func (h *Host) compile(wasm []byte) (*compiled, error) {
 	h.compiling.Lock()
 	defer h.compiling.Unlock()
-	metered, err := fuel.Meter(wasm, fuel.Limits{Fuel: maxFuel, Stack: maxStackBytes, TableElements: maxTableElements})
+	metered, err := fuel.Meter(wasm, fuel.Limits{Stack: maxStackBytes, TableElements: maxTableElements})
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func compileCached(dir string, metered []byte) (*compiled, error) {
 func compileWith(cache wazero.CompilationCache, metered []byte) (c *compiled, err error) {
 	ctx := context.Background()
 	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(cache))
-	c = &compiled{cache: cache, runtime: runtime}
+	c = &compiled{cache: cache, runtime: runtime, clock: ThreadTime}
 	defer func() {
 		if cause := recover(); cause != nil { // a fault in the compiler must not end the broker
 			err = fmt.Errorf("%v", cause)

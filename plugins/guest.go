@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"time"
 
 	"weir/core/policy"
@@ -91,15 +92,12 @@ func (in *instance) place(p *policy.Placement, from, to int) error {
 	in.request.Int32(p.Partitions)
 	in.request.Int32(p.Previous)
 	in.request.Int32(int32(len(keys)))
-	request := in.request
-	for _, home := range p.Homes[from:to] {
-		request = binary.LittleEndian.AppendUint32(request, uint32(home))
-	}
-	for _, key := range keys {
-		request = binary.LittleEndian.AppendUint32(request, uint32(len(key)))
-	}
-	for _, key := range keys {
-		request = append(request, key...)
+	homesAt, lengthsAt, keysAt := len(in.request), len(in.request)+4*len(keys), len(in.request)+8*len(keys)
+	request := slices.Grow(in.request, 8*len(keys))[:keysAt]
+	for i, home := range p.Homes[from:to] {
+		binary.LittleEndian.PutUint32(request[homesAt+4*i:], uint32(home))
+		binary.LittleEndian.PutUint32(request[lengthsAt+4*i:], uint32(len(keys[i])))
+		request = append(request, keys[i]...)
 	}
 	in.request = request
 	reply, err := in.ask(abi.Place, fuelFor(len(keys), len(request)))

@@ -33,6 +33,9 @@ type hostFunction struct {
 // allowedImports has the ABI's own imports, and stubs for what Go's runtime and its package os link. None reaches
 // outside the instance, other than to the log.
 var allowedImports = map[[2]string]hostFunction{
+	// Every call of an import settles the guest's debt, so this one has nothing more to do.
+	{fuel.ImportModule, fuel.ImportRefill}: {signature: ":"},
+
 	{abi.ImportModule, "log"}:  {"ii:", hostCall.log},
 	{abi.ImportModule, "fail"}: {"ii:", hostCall.fail},
 
@@ -87,6 +90,10 @@ func (c *compiled) link() error {
 // Call implements api.GoModuleFunction.
 func (f hostFunction) Call(ctx context.Context, guest api.Module, stack []uint64) {
 	call := hostCall{instance: ctx.Value(instanceKey{}).(*instance), guest: guest}
+	if f.run == nil {
+		call.charge(0)
+		return
+	}
 	call.charge(hostCallFuel)
 	if errno := f.run(call, stack); strings.HasSuffix(f.signature, ":i") {
 		stack[0] = errno
@@ -104,15 +111,17 @@ type stop string
 
 func (s stop) Error() string { return string(s) }
 
-const errNoFuel stop = "ran out of fuel: it loops, or does too much for one call"
-
+// charge takes fuel from the guest, and refills it if that leaves it in debt.
 func (c hostCall) charge(units int64) {
 	counter := c.guest.ExportedGlobal(fuel.ExportFuel).(api.MutableGlobal)
 	left := int64(counter.Get()) - units
-	counter.Set(uint64(left))
 	if left < 0 {
-		panic(errNoFuel)
+		var err error
+		if left, err = c.instance.budget.refill(-left, c.instance.memory.size); err != nil {
+			panic(err)
+		}
 	}
+	counter.Set(uint64(left))
 }
 
 // bytes returns a view of the guest's memory, which it pays for by the byte.

@@ -24,6 +24,7 @@ type instanceKey struct{}
 type instance struct {
 	ctx    context.Context
 	log    *guestLog
+	budget budget
 	memory memory
 	output output
 	random rand.PCG
@@ -39,13 +40,15 @@ type instance struct {
 }
 
 func startInstance(code *compiled, log *guestLog) (*instance, error) {
-	in := &instance{log: log}
+	in := &instance{log: log, budget: budget{clock: code.clock}}
 	if err := in.memory.reserve(); err != nil {
 		return nil, err
 	}
 	in.ctx = context.WithValue(context.Background(), instanceKey{}, in)
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions()
+	in.budget.reserve = maxFuel // for a start function, which begins with no fuel and asks for it
 	module, err := code.runtime.InstantiateModule(experimental.WithMemoryAllocator(in.ctx, &in.memory), code.module, config)
+	in.budget.close()
 	if err != nil {
 		in.memory.release()
 		return nil, fmt.Errorf("%w, while starting", in.explain(err))
@@ -69,20 +72,20 @@ func (in *instance) close() {
 }
 
 // ask sends the request. The reply is a view of the guest's memory, which lasts until the next call.
-func (in *instance) ask(operation abi.Operation, budget int64) (abi.Reader, error) {
+func (in *instance) ask(operation abi.Operation, units int64) (abi.Reader, error) {
 	if err := in.makeRoom(); err != nil {
 		return abi.Reader{}, err
 	}
 	copy(in.memory.mapping[in.roomAddress:], in.request)
-	result, err := in.run(in.call, budget, uint64(operation), uint64(len(in.request)))
+	result, err := in.run(in.call, units, uint64(operation), uint64(len(in.request)))
 	if err != nil {
 		return abi.Reader{}, err
 	}
-	reply, inside := in.module.Memory().Read(uint32(result>>32), uint32(result))
-	if !inside {
+	from, to := result>>32, result>>32+uint64(uint32(result))
+	if to > in.memory.size {
 		return abi.Reader{}, errors.New("gave a reply outside its memory")
 	}
-	return abi.NewReader(reply), nil
+	return abi.NewReader(in.memory.mapping[from:to]), nil
 }
 
 func (in *instance) makeRoom() error {
@@ -105,12 +108,14 @@ func (in *instance) makeRoom() error {
 	return nil
 }
 
-func (in *instance) run(function api.Function, budget int64, first, second uint64) (uint64, error) {
-	in.fuel.Set(uint64(budget))
+func (in *instance) run(function api.Function, units int64, first, second uint64) (uint64, error) {
+	in.fuel.Set(uint64(in.budget.open(units, in.memory.size)))
 	in.stack.Set(maxStackBytes)
 	in.memory.exhausted = false
 	in.arguments = [2]uint64{first, second}
-	if err := function.CallWithStack(in.ctx, in.arguments[:]); err != nil {
+	err := function.CallWithStack(in.ctx, in.arguments[:])
+	in.budget.close()
+	if err != nil {
 		return 0, in.explain(err)
 	}
 	if len(in.output) > 0 {
@@ -141,9 +146,7 @@ func (in *instance) cause(trap error) error {
 		return stopped
 	case in.module == nil && strings.Contains(trap.Error(), "unreachable"):
 		// The counters of a start function that failed are out of reach.
-		return errors.New("trapped or ran out of fuel")
-	case in.module != nil && int64(in.fuel.Get()) < 0:
-		return errNoFuel
+		return errors.New("trapped or ran out of stack")
 	case in.module != nil && int64(in.stack.Get()) < 0:
 		return errors.New("ran out of stack: it recurses too deeply")
 	}

@@ -1,6 +1,9 @@
 package plugins
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // MaxModuleBytes is the size of the largest module that is accepted.
 const MaxModuleBytes = 16 << 20
@@ -17,8 +20,7 @@ const (
 	maxRequestBytes = maxMemoryBytes / 4
 )
 
-// A call's fuel grows with its input. Go cannot preempt a guest, so maxFuel also bounds how long a plugin can stall
-// the broker's garbage collector. A unit is a few nanoseconds of ordinary code.
+// A call's fuel grows with its input. A unit is a few nanoseconds of ordinary code.
 const (
 	// baseFuel leaves room for a cycle of the guest's own garbage collector.
 	baseFuel    = 1 << 20
@@ -31,6 +33,21 @@ const (
 	// A batch is cut into calls of at most this size, at which the sum above reaches maxFuel.
 	maxCallItems = 256
 	maxCallBytes = 32 << 10
+)
+
+// A guest leaves for the host after each slice of its fuel. Go cannot preempt a guest, so a slice also bounds how long
+// a plugin can stall the broker's garbage collector. At worst a unit is 20 loads that each wait for main memory.
+const (
+	// firstSliceFuel is enough for an ordinary call, which therefore reads no clock.
+	firstSliceFuel = 1 << 13
+	sliceFuel      = 1 << 12
+	// A page that is touched first costs microseconds, so a guest that has many gets short slices.
+	largeMemoryBytes     = 16 << 20
+	largeMemorySliceFuel = 1 << 8
+	// bulkUnitTime is what a unit of a bulk operation is expected to take, on pages that are touched first.
+	bulkUnitTime = 8 * time.Nanosecond
+	// maxCallTime counts from the end of the first slice. With that and the last, a call stays within 50 ms.
+	maxCallTime = 25 * time.Millisecond
 )
 
 func fuelFor(items, bytes int) int64 {

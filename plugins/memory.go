@@ -13,6 +13,8 @@ const pageBytes = 64 << 10
 // So growing copies nothing, and closing an instance gives its memory back at once.
 type memory struct {
 	mapping []byte
+	// size is how much of the mapping the guest has.
+	size uint64
 	// exhausted is set when the guest asks for more than the cap.
 	exhausted bool
 }
@@ -36,6 +38,7 @@ func (m *memory) Reallocate(size uint64) []byte {
 		m.exhausted = true
 		return nil
 	}
+	m.size = size
 	return m.mapping[:size:size]
 }
 

@@ -36,15 +36,20 @@ func TestHostileModules(t *testing.T) {
 		{"instruction 0x12", assemble("\x12\x02", nil)},
 		{"KiB of memory", assemble("", map[byte]string{5: "\x01\x00\x80\x10"})},
 		{"a table of", assemble("", map[byte]string{4: "\x01\x70\x00\xff\xff\x7f"})},
+		{"ran out of fuel", assemble(tiny.Forever, map[byte]string{8: "\x02"})},
 		{"while starting", assemble(tiny.Forever, map[byte]string{8: "\x02"})},
 		{"ran out of fuel", assemble(tiny.Forever, nil)},
 		{"ran out of fuel", assemble(thousandTimes("\x41\x80\x80\x04\x41\x00\x41\x80\x80\x20\xfc\x0b\x00"), nil)},
 		{"ran out of fuel", assemble(thousandTimes(strings.Repeat("\x41\x01\x41\x01\x6e\x1a", 20_000)), nil)},
 		{"ran out of stack", assemble(tiny.Recurse, nil)},
 		{"ran out of memory", assemble(tiny.Hoard, nil)},
+		{"ran out of memory", assemble(tiny.Int32(60_000)+"\x40\x00"+tiny.Trap, nil)},
 		{"trapped: unreachable", assemble(tiny.GrowTable, nil)},
 		// The first answer is 0 with one partition and 1 with more, and all others are 0.
 		{"must follow from the argument", assemble("\x41\x80\x10\x41\x80\xc0\x00\x28\x02\x00\x41\x01\x4b\x36\x02\x00", nil)},
+		{"a name that the sandbox needs", assemble("", map[byte]string{
+			2: "\x01" + tiny.Sized("weir_sandbox") + tiny.Sized("refill") + "\x00\x02",
+		})},
 		{`imports "path_open"`, assemble("", map[byte]string{
 			2:  "\x01" + tiny.Sized("wasi_snapshot_preview1") + tiny.Sized("path_open") + "\x00\x00",
 			3:  "\x01\x01",

@@ -9,6 +9,8 @@ import (
 type reader struct {
 	data []byte
 	err  error
+	// functions, if set, collects where the indexes of functions lie, counted from the end of data.
+	functions *[]int
 }
 
 func (r *reader) fail(format string, args ...any) {

@@ -1,8 +1,9 @@
 // Package fuel rewrites a WebAssembly module so that every call into it ends.
 //
-// The rewritten module counts fuel down in a global, and traps below zero. It pays one unit at each function entry
-// and loop head, one for each further stretch of a few dozen instructions, and for bulk operations by their length.
-// A second global bounds the depth of calls. The host sets both before a call, and reads them after a trap.
+// The rewritten module counts fuel down in a global. Below zero it calls an added import, in which the host gives it
+// more or ends the call. It pays one unit at each loop head, one for each stretch of a few dozen instructions, and for
+// bulk operations by their length. A caller pays for the start of its callee, so a short function has no charge.
+// A second global bounds the depth of calls, and traps below zero. The host sets both before a call.
 //
 // A runtime's own deadline would leave the guest on every loop turn, at several times the cost.
 package fuel
@@ -22,6 +23,13 @@ const (
 	ExportStack = "weir_stack"
 )
 
+// The function that a rewritten module imports. It has no parameters or results, and is called when the fuel is
+// negative. It must either add fuel or panic.
+const (
+	ImportModule = "weir_sandbox"
+	ImportRefill = "refill"
+)
+
 // Limits are built into a rewritten module.
 type Limits struct {
 	// Fuel and Stack are the first values of the two globals, which the start function runs on.
@@ -37,7 +45,7 @@ func Meter(wasm []byte, limits Limits) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only validation shows that the module's own code cannot name the globals and the local that are added.
+	// Only validation shows that the module's own code cannot name the import, globals and local that are added.
 	if err := validate(original.encode()); err != nil {
 		return nil, fmt.Errorf("it is not valid WebAssembly: %w", err)
 	}

@@ -25,6 +25,25 @@ func mustMeter(t *testing.T, wasm []byte, fuel int64) []byte {
 	return metered
 }
 
+// provideRefill hands out the reserve in small slices, and then ends the call.
+func provideRefill(t *testing.T, runtime wazero.Runtime, reserve int64) {
+	t.Helper()
+	refill := func(_ context.Context, guest api.Module) {
+		fuel := guest.ExportedGlobal(ExportFuel).(api.MutableGlobal)
+		debt := -int64(fuel.Get())
+		if debt > reserve {
+			panic("no fuel")
+		}
+		more := min(debt+3, reserve)
+		reserve -= more
+		fuel.Set(uint64(more - debt))
+	}
+	_, err := runtime.NewHostModuleBuilder(ImportModule).NewFunctionBuilder().WithFunc(refill).Export(ImportRefill).Instantiate(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // outcome is what a module of assemble did.
 type outcome struct {
 	result      uint32
@@ -34,10 +53,16 @@ type outcome struct {
 }
 
 // run uses the compiler, as the broker does.
-func run(t *testing.T, wasm []byte) (o outcome) {
+func run(t *testing.T, wasm []byte) outcome {
+	t.Helper()
+	return runWithReserve(t, wasm, 0)
+}
+
+func runWithReserve(t *testing.T, wasm []byte, reserve int64) (o outcome) {
 	t.Helper()
 	runtime := wazero.NewRuntime(t.Context())
 	defer runtime.Close(t.Context())
+	provideRefill(t, runtime, reserve)
 	instance, err := runtime.Instantiate(t.Context(), wasm)
 	if err != nil {
 		t.Fatal(err)
@@ -59,11 +84,11 @@ func TestRandomProgramsComputeTheSameOnExactlyTheirFuel(t *testing.T) {
 	for seed := range uint64(40) {
 		wasm := randomProgram(seed)
 		original, used := run(t, wasm), plenty-run(t, mustMeter(t, wasm, plenty)).fuel
-		exact := run(t, mustMeter(t, wasm, used))
+		exact := runWithReserve(t, mustMeter(t, wasm, 0), used)
 		if original.trap != nil || exact.trap != nil || exact.result != original.result || !bytes.Equal(exact.memory, original.memory) {
 			t.Fatalf("seed %d: got %d, %v and want %d, %v, or the memories differ", seed, exact.result, exact.trap, original.result, original.trap)
 		}
-		if short := run(t, mustMeter(t, wasm, used-1)); short.trap == nil || short.fuel >= 0 {
+		if short := run(t, mustMeter(t, wasm, used-1)); short.trap == nil && used > 0 || short.fuel >= 0 {
 			t.Fatalf("seed %d: one unit short of %d, it left %d and gave %v", seed, used, short.fuel, short.trap)
 		}
 	}
@@ -125,11 +150,45 @@ func TestCodeCannotReachTheCounters(t *testing.T) {
 	for name, code := range map[string][]byte{
 		"the fuel":        {opI64Const, 1, opGlobalSet, 1, opI32Const, 0},
 		"the stack":       {opI64Const, 1, opGlobalSet, 2, opI32Const, 0},
+		"the refill":      {opCall, 1, opI32Const, 0},
 		"the added local": {opI64Const, 1, opLocalSet, programLocals, opI32Const, 0},
 	} {
 		if _, err := Meter(assemble(code), limitsWith(1)); !strings.Contains(fmt.Sprint(err), "not valid WebAssembly") {
 			t.Errorf("setting %s: %v", name, err)
 		}
+	}
+}
+
+func TestRecursionPaysFuel(t *testing.T) {
+	for _, code := range [][]byte{{opI32Const, 0, opCall, 0}, {opI32Const, 0, opI32Const, 0, opCallIndirect, 0, 0}} {
+		if got := run(t, mustMeter(t, assemble(code), 100)); got.fuel >= 0 || got.stack < 0 {
+			t.Errorf("%x left %d fuel and %d stack: %v", code, got.fuel, got.stack, got.trap)
+		}
+	}
+}
+
+func TestEveryMentionOfAFunctionIsRenumbered(t *testing.T) {
+	const funcref = 0x70
+	callSlot := func(slot byte) []byte { return []byte{opI32Const, slot, opCallIndirect, 0, 0} }
+	setSlot := func(value ...byte) []byte { return slices.Concat([]byte{opI32Const, 0}, value, []byte{opTableSet, 0}) }
+	// The start function stores 5. Function 1 adds one, and is reached by an element, an instruction and a global.
+	first := slices.Concat([]byte{opI32Const, 0, opI32Load, 0, 0}, callSlot(1),
+		setSlot(opRefFunc, 1), callSlot(0), setSlot(opGlobalGet, 0), callSlot(0))
+	m, err := parse(assemble(first, []byte{opLocalGet, 0, opI32Const, 1, opI32Add},
+		[]byte{opI32Const, 0, opI32Const, 5, opI32Store, 0, 0}), limitsWith(0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.sections[sectionType] = extend(m.sections[sectionType], 1, []byte{typeFunction, 0, 0})
+	m.sections[sectionFunction], m.sections[sectionStart] = []byte{3, 0, 0, 1}, []byte{2}
+	m.sections[sectionGlobal] = []byte{1, funcref, 1, opRefFunc, 1, opEnd}
+	m.sections[sectionElement] = []byte{1, 4, opI32Const, 1, opEnd, 1, opRefFunc, 1, opEnd}
+	m.names = []byte("\x01\x00\x05first")
+	if got := run(t, mustMeter(t, m.encode(), plenty)); got.trap != nil || got.result != 8 {
+		t.Errorf("got %d, %v", got.result, got.trap)
+	}
+	if got := run(t, mustMeter(t, m.encode(), 0)); !strings.Contains(fmt.Sprint(got.trap), ".first(") {
+		t.Errorf("the stack does not name the function: %v", got.trap)
 	}
 }
 
@@ -151,6 +210,7 @@ func FuzzMeter(f *testing.F) {
 		ctx := context.Background()
 		runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter().WithMemoryLimitPages(16))
 		defer runtime.Close(ctx)
+		provideRefill(t, runtime, 0)
 		instance, err := runtime.Instantiate(ctx, metered)
 		if err != nil || instance.IsClosed() {
 			return // it imports something, is too large, or traps as it starts
@@ -159,7 +219,7 @@ func FuzzMeter(f *testing.F) {
 			fuel := instance.ExportedGlobal(ExportFuel).(api.MutableGlobal)
 			fuel.Set(10_000)
 			_, trap := instance.ExportedFunction(name).Call(ctx, make([]uint64, len(definition.ParamTypes()))...)
-			if left := int64(fuel.Get()); trap == nil && (left < 0 || left >= 10_000) {
+			if left := int64(fuel.Get()); trap == nil && (left < 0 || left > 10_000) {
 				t.Fatalf("%s returned with %d of 10000 units of fuel", name, left)
 			}
 		}

@@ -1,10 +1,13 @@
 package fuel
 
-// bytesPerUnitShift makes one unit of fuel copy or fill 16 bytes.
-const bytesPerUnitShift = 4
+// One unit of fuel copies or fills 16 bytes, and a new page of memory costs 256 units.
+const bytesPerUnitShift, unitsPerPageShift = 4, 8
 
-// counters are the indexes of the added globals. length holds a bulk operation's operand while it is paid for.
-type counters struct{ fuel, stack, length uint32 }
+// maxPaidPages is a power of two, and more than the pages that a guest can have.
+const maxPaidPages = 1 << 11
+
+// counters are the indexes of the added globals and import. length holds a bulk operation's operand while it is paid for.
+type counters struct{ fuel, stack, length, refill uint32 }
 
 // function rewrites one body after another, reusing its space.
 type function struct {
@@ -34,9 +37,9 @@ func (f *function) meter(body *reader, params uint32, globals counters) []byte {
 		counters:  globals,
 		out:       append(f.out[:0], extend(declarations, 1, []byte{1, typeI64})...),
 		stackLeft: locals,
+		unpaid:    unitWeight - prepaid,
 		blocks:    append(f.blocks[:0], block{}),
 	}
-	f.charge(1)
 	if makesCalls(*body) {
 		f.takeStack(frameBytes(locals, len(body.data)))
 	}
@@ -44,7 +47,11 @@ func (f *function) meter(body *reader, params uint32, globals counters) []byte {
 		start := body.data
 		in := body.instruction()
 		f.before(in)
-		f.out = append(f.out, start[:len(start)-len(body.data)]...)
+		if in.opcode == opCall || in.opcode == opRefFunc {
+			f.emitIndexed(in.opcode, shift((&reader{data: start[1:]}).number(), f.refill))
+		} else {
+			f.out = append(f.out, start[:len(start)-len(body.data)]...)
+		}
 		f.after(in)
 	}
 	return f.out
@@ -114,7 +121,7 @@ func (f *function) branch(labels []byte) {
 func (f *function) charge(units int64) {
 	f.emitIndexed(opGlobalGet, f.fuel)
 	f.out = appendSigned(append(f.out, opI64Const), units)
-	f.subtractOrTrap(f.fuel)
+	f.pay()
 	f.unpaid = 0
 }
 
@@ -126,25 +133,41 @@ func (f *function) chargeLength(counts bulk) {
 	f.out = append(f.out, opI64ExtendU)
 	if counts == bulkBytes {
 		f.out = append(f.out, opI64Const, bytesPerUnitShift, opI64ShrU)
+	} else if counts == bulkPages {
+		// A request too large to be granted must fail for want of memory, and not of fuel.
+		f.out = append(appendSigned(append(f.out, opI64Const), maxPaidPages-1), opI64And)
+		f.out = append(f.out, opI64Const, unitsPerPageShift, opI64Shl)
 	}
-	f.subtractOrTrap(f.fuel)
+	f.pay()
 	f.emitIndexed(opGlobalGet, f.length)
 }
 
 func (f *function) takeStack(size int64) {
 	f.emitIndexed(opGlobalGet, f.stack)
 	f.out = appendSigned(append(f.out, opI64Const), size)
-	f.subtractOrTrap(f.stack)
+	f.subtract(f.stack)
+	f.emitIndexed(opGlobalGet, f.stack)
+	f.out = append(f.out, opI64Const, 0, opI64LtS, opIf, emptyBlock, opUnreachable, opEnd)
 	f.emitIndexed(opGlobalGet, f.stack)
 	f.emitIndexed(opLocalSet, f.stackLeft)
 }
 
-// subtractOrTrap stores the difference of the top two values in a global, and then traps if it is negative.
-func (f *function) subtractOrTrap(global uint32) {
+// pay stores the difference of the top two values as the fuel, and calls the host if it is negative.
+//
+// It branches past the call, where an if would be shorter: wazero keeps the registers of the first path that reaches
+// a join, and after a call most values are on the stack.
+func (f *function) pay() {
+	f.subtract(f.fuel)
+	f.out = append(f.out, opBlock, emptyBlock)
+	f.emitIndexed(opGlobalGet, f.fuel)
+	f.out = append(f.out, opI64Const, 0, opI64GeS, opBrIf, 0)
+	f.emitIndexed(opCall, f.refill)
+	f.out = append(f.out, opEnd)
+}
+
+func (f *function) subtract(global uint32) {
 	f.out = append(f.out, opI64Sub)
 	f.emitIndexed(opGlobalSet, global)
-	f.emitIndexed(opGlobalGet, global)
-	f.out = append(f.out, opI64Const, 0, opI64LtS, opIf, emptyBlock, opUnreachable, opEnd)
 }
 
 func (f *function) emitIndexed(opcode byte, index uint32) {

@@ -1,9 +1,10 @@
 package fuel
 
 const (
-	typeI32    = 0x7f
-	typeI64    = 0x7e
-	emptyBlock = 0x40
+	typeI32      = 0x7f
+	typeI64      = 0x7e
+	typeFunction = 0x60
+	emptyBlock   = 0x40
 )
 
 // The opcodes that the rewriter tells apart or writes.
@@ -40,7 +41,10 @@ const (
 	opF64Const     = 0x44
 	opI32Eqz       = 0x45
 	opI64LtS       = 0x53
+	opI64GeS       = 0x59
 	opI64Sub       = 0x7d
+	opI64And       = 0x83
+	opI64Shl       = 0x86
 	opI64ShrU      = 0x88
 	opI64ExtendU   = 0xad
 	opI64Extend32  = 0xc4
@@ -67,10 +71,12 @@ const (
 // Weights are rough costs in time. One unit of fuel pays for unitWeight.
 const (
 	trivial    = 1
-	simple     = 4
+	simple     = 2
 	access     = 8
 	slow       = 40
 	unitWeight = 160
+	// prepaid is how much of a function its caller pays for. A call weighs more, so no function calls without a charge.
+	prepaid = 40
 	// leavesGuest is for instructions that the runtime carries out in Go.
 	leavesGuest = 32 * unitWeight
 )
@@ -82,6 +88,7 @@ const (
 	notBulk bulk = iota
 	bulkBytes
 	bulkElements
+	bulkPages
 )
 
 type instruction struct {
@@ -119,9 +126,12 @@ func (r *reader) instruction() instruction {
 		r.each(r.valueType)
 	case op == opRefNull:
 		r.valueType()
-	case op == opMemoryGrow, op == opRefFunc:
-		r.number()
+	case op == opRefFunc:
+		r.functionIndex()
 		in.weight = leavesGuest
+	case op == opMemoryGrow:
+		r.number()
+		in.bulk, in.weight = bulkPages, leavesGuest
 	case op == opPrefix:
 		r.prefixed(&in)
 	default:
@@ -165,12 +175,12 @@ func (r *reader) control(in *instruction) {
 		}
 		in.labels = start[:len(start)-len(r.data)]
 	case opCall:
-		r.number()
-		in.weight = access
+		r.functionIndex()
+		in.weight = access + prepaid
 	case opCallIndirect:
 		r.number()
 		r.number()
-		in.weight = slow
+		in.weight = slow + prepaid
 	default:
 		r.fail("it uses the instruction 0x%02x, %s", in.opcode, unsupported)
 	}

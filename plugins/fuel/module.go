@@ -3,7 +3,6 @@ package fuel
 import (
 	"bytes"
 	"errors"
-	"maps"
 	"slices"
 )
 
@@ -30,16 +29,20 @@ const (
 
 var sectionOrder = []byte{
 	sectionType, sectionImport, sectionFunction, sectionTable, sectionMemory, sectionGlobal, sectionExport,
-	sectionStart, sectionElement, sectionDataCount, sectionCode, sectionData, sectionCustom,
+	sectionStart, sectionElement, sectionDataCount, sectionCode, sectionData,
 }
 
-// module is a module taken apart. Its one custom section holds the names of its functions, for stack traces.
+// namesOfFunctions is the part of the custom section "name" that is kept, for stack traces.
+const namesOfFunctions = 1
+
+// module is a module taken apart.
 type module struct {
 	limits   Limits
 	sections map[byte][]byte
+	names    []byte
 	// paramCounts has an entry for each type, and functionTypes for each function with a body.
 	paramCounts, functionTypes []uint32
-	globals, locals            uint32
+	imports, globals, locals   uint32
 }
 
 // parse walks every section. wazero allocates whatever a length in a module asks for, so it must see none that the
@@ -70,16 +73,15 @@ func parse(wasm []byte, limits Limits) (*module, error) {
 
 // keepNames keeps the function names of a well-formed name section.
 func (m *module) keepNames(custom []byte) {
-	const functionNames = 1
 	r := reader{data: custom}
 	if string(r.sized()) != "name" {
 		return
 	}
 	for len(r.data) > 0 {
-		if id, names := r.byte(), r.sized(); id == functionNames {
-			r.within(names, func(r *reader) { r.each(func() { r.number(); r.sized() }) })
+		if id, names := r.byte(), r.sized(); id == namesOfFunctions {
+			r.within(names, (*reader).functionNames)
 			if r.err == nil {
-				m.sections[sectionCustom] = appendSized(append(appendSized(nil, []byte("name")), id), names)
+				m.names = names
 			}
 		}
 	}
@@ -92,23 +94,27 @@ func (m *module) encode() []byte {
 			wasm = appendSized(append(wasm, id), content)
 		}
 	}
+	if m.names != nil {
+		custom := appendSized(append(appendSized(nil, []byte("name")), namesOfFunctions), m.names)
+		wasm = appendSized(append(wasm, sectionCustom), custom)
+	}
 	return wasm
 }
 
 // meter returns a copy of a valid module with the counters and the code that keeps them.
 func (m *module) meter() (*module, error) {
-	const mutable, globalExport = 1, 3
-	metered := &module{sections: maps.Clone(m.sections)}
-	counters := counters{fuel: m.globals, stack: m.globals + 1, length: m.globals + 2}
+	const mutable = 1
+	metered := m.addRefill()
+	counters := counters{fuel: m.globals, stack: m.globals + 1, length: m.globals + 2, refill: m.imports}
 
 	globals := append(appendSigned([]byte{typeI64, mutable, opI64Const}, m.limits.Fuel), opEnd)
 	globals = append(appendSigned(append(globals, typeI64, mutable, opI64Const), m.limits.Stack), opEnd)
 	globals = append(globals, typeI32, mutable, opI32Const, 0, opEnd)
-	metered.sections[sectionGlobal] = extend(m.sections[sectionGlobal], 3, globals)
+	metered.sections[sectionGlobal] = extend(metered.sections[sectionGlobal], 3, globals)
 
-	exports := appendNumber(append(appendSized(nil, []byte(ExportFuel)), globalExport), counters.fuel)
-	exports = appendNumber(append(appendSized(exports, []byte(ExportStack)), globalExport), counters.stack)
-	metered.sections[sectionExport] = extend(m.sections[sectionExport], 2, exports)
+	exports := appendNumber(append(appendSized(nil, []byte(ExportFuel)), kindGlobal), counters.fuel)
+	exports = appendNumber(append(appendSized(exports, []byte(ExportStack)), kindGlobal), counters.stack)
+	metered.sections[sectionExport] = extend(metered.sections[sectionExport], 2, exports)
 
 	if len(m.functionTypes) == 0 {
 		return metered, nil

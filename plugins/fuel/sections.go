@@ -8,13 +8,16 @@ const (
 	maxModuleLocals   = 2_000_000
 )
 
+// The kinds of import and export.
+const kindFunction, kindGlobal = 0, 3
+
 // walk reads one section to its end.
 func (m *module) walk(id byte, r *reader) {
 	switch id {
 	case sectionType:
 		r.each(func() { m.paramCounts = append(m.paramCounts, r.functionType()) })
 	case sectionImport:
-		r.each(r.importedFunction)
+		m.imports = r.each(r.importedFunction)
 	case sectionFunction:
 		r.each(func() { m.functionTypes = append(m.functionTypes, r.number()) })
 	case sectionTable:
@@ -25,7 +28,9 @@ func (m *module) walk(id byte, r *reader) {
 		m.globals = r.each(func() { r.valueType(); r.byte(); r.expression() })
 	case sectionExport:
 		r.each(r.export)
-	case sectionStart, sectionDataCount:
+	case sectionStart:
+		r.functionIndex()
+	case sectionDataCount:
 		r.number()
 	case sectionElement:
 		r.each(r.elementSegment)
@@ -37,7 +42,7 @@ func (m *module) walk(id byte, r *reader) {
 }
 
 func (r *reader) functionType() (params uint32) {
-	if form := r.byte(); form != 0x60 {
+	if form := r.byte(); form != typeFunction {
 		r.fail("it uses the type 0x%02x, %s", form, unsupported)
 	}
 	params = r.each(r.valueType)
@@ -49,7 +54,10 @@ func (r *reader) functionType() (params uint32) {
 
 func (r *reader) importedFunction() {
 	from, name := r.sized(), r.sized()
-	if r.byte() != 0 {
+	if string(from) == ImportModule {
+		r.fail("it imports from %s, a name that the sandbox needs", from)
+	}
+	if r.byte() != kindFunction {
 		r.fail("it imports %.64q from %.64q, but a plugin can import only functions", name, from)
 	}
 	r.number()
@@ -59,9 +67,14 @@ func (r *reader) export() {
 	if name := string(r.sized()); name == ExportFuel || name == ExportStack {
 		r.fail("it exports %s, a name that the sandbox needs", name)
 	}
-	r.byte()
-	r.number()
+	if r.byte() == kindFunction {
+		r.functionIndex()
+	} else {
+		r.number()
+	}
 }
+
+func (r *reader) functionNames() { r.each(func() { r.functionIndex(); r.sized() }) }
 
 // bounds reads the size of a table or a memory, and the most that it may grow to.
 func (r *reader) bounds() (least, most uint32) {
@@ -123,7 +136,7 @@ func (r *reader) elementSegment() {
 	if flags&expressions != 0 {
 		r.each(r.expression)
 	} else {
-		r.each(func() { r.number() })
+		r.each(r.functionIndex)
 	}
 }
 

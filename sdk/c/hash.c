@@ -2,8 +2,19 @@
 
 uint64_t weir_hash(weir_bytes bytes) {
     uint64_t hash = UINT64_C(14695981039346656037);
-    for (size_t i = 0; i < bytes.length; i++) {
-        hash = (hash ^ bytes.data[i]) * UINT64_C(1099511628211);
+    const uint64_t prime = UINT64_C(1099511628211);
+    const uint8_t *data = bytes.data;
+    size_t left = bytes.length;
+    // Eight bytes a turn, because each turn pays fuel and each load has its bounds checked.
+    for (; left >= 8; data += 8, left -= 8) {
+        uint64_t word;
+        __builtin_memcpy(&word, data, sizeof word);
+        for (int shift = 0; shift < 64; shift += 8) {
+            hash = (hash ^ (word >> shift & 0xff)) * prime;
+        }
+    }
+    for (size_t i = 0; i < left; i++) {
+        hash = (hash ^ data[i]) * prime;
     }
     return hash;
 }

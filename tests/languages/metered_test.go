@@ -69,6 +69,9 @@ func startBare(t *testing.T, wasm []byte) api.Module {
 	}
 	_, err := imports.Instantiate(ctx)
 	harness.Must(t, err)
+	_, err = runtime.NewHostModuleBuilder(fuel.ImportModule).NewFunctionBuilder().
+		WithFunc(func() { t.Error("the probe ran out of fuel") }).Export(fuel.ImportRefill).Instantiate(ctx)
+	harness.Must(t, err)
 	module, err := runtime.InstantiateWithConfig(ctx, wasm, wazero.NewModuleConfig().WithStartFunctions("_initialize"))
 	harness.Must(t, err)
 	return module

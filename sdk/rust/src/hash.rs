@@ -2,8 +2,16 @@
 
 /// Returns the 64-bit FNV-1a hash of `data`.
 #[inline]
-pub fn hash(data: &[u8]) -> u64 {
-    data.iter().fold(14695981039346656037, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(1099511628211))
+pub fn hash(mut data: &[u8]) -> u64 {
+    let mix = |hash: u64, byte: u64| (hash ^ byte).wrapping_mul(1099511628211);
+    let mut hash = 14695981039346656037;
+    // Eight bytes a turn, because each turn pays fuel and each load has its bounds checked.
+    while let Some((word, rest)) = data.split_first_chunk() {
+        let word = u64::from_le_bytes(*word);
+        hash = (0..8).fold(hash, |hash, i| mix(hash, (word >> (8 * i)) & 0xff));
+        data = rest;
+    }
+    data.iter().fold(hash, |hash, &byte| mix(hash, byte.into()))
 }
 
 /// Lamping and Veach's jump consistent hash. It spreads hashes evenly over the buckets, of which there must be at

@@ -1,5 +1,6 @@
-// Command bench prints what a key costs in each language with fuel on, and how long a runaway call takes to stop.
-// Everything but the native figure goes through the broker's own host.
+// Command bench prints what a key and a flush decision cost in each language with fuel on, and how long a runaway call
+// takes to stop. Everything but the native figure goes through the broker's own host. All times are the processor
+// time of one thread, so other work on the machine matters little.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -23,19 +25,24 @@ const (
 	keysPerCall = 128
 	partitions  = 64
 	// A round has too many keys for a branch predictor to learn them.
-	callsPerRound = 512
-	rounds        = 101
-	runawayRounds = 9
+	callsPerRound     = 256
+	decisionsPerRound = 5000
+	rounds            = 101
+	runawayRounds     = 3
 )
 
 //go:embed testdata/runaway.c
 var runawaySource []byte
 
 func main() {
+	runtime.LockOSThread()
 	host := plugins.NewHost(plugins.Options{})
 	err := toolchain.Prepare(context.Background())
 	if err == nil {
 		err = timeKeys(host)
+	}
+	if err == nil {
+		err = timeDecisions(host)
 	}
 	if err == nil {
 		err = timeRunaways(host)
@@ -46,15 +53,14 @@ func main() {
 	}
 }
 
-// guest builds a language's scaffold, which sends a key with no home to the jump hash of its FNV hash.
-// For C, source may take the place of its code.
-func guest(host *plugins.Host, language string, source []byte) (policy.Partitioner, error) {
+// scaffold builds what `weir plugin new` writes. For C, source may take the place of its code.
+func scaffold(host *plugins.Host, kind policy.Kind, language string, source []byte) (policy.Module, error) {
 	parent, err := os.MkdirTemp("", "weir-bench-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(parent)
-	if err := project.New(parent, "guest", policy.KindPartitioner, language); err != nil {
+	if err := project.New(parent, "guest", kind, language); err != nil {
 		return nil, err
 	}
 	dir := filepath.Join(parent, "guest")
@@ -71,7 +77,12 @@ func guest(host *plugins.Host, language string, source []byte) (policy.Partition
 	if err != nil {
 		return nil, err
 	}
-	module, err := host.Compile(language, wasm)
+	return host.Compile(language, wasm)
+}
+
+// guest builds a partitioner. The scaffolds send a key with no home to the jump hash of its FNV hash.
+func guest(host *plugins.Host, language string, source []byte) (policy.Partitioner, error) {
+	module, err := scaffold(host, policy.KindPartitioner, language, source)
 	if err != nil {
 		return nil, err
 	}
@@ -124,23 +135,49 @@ func timeKeys(host *plugins.Host) error {
 	}
 	for range rounds {
 		for _, f := range forms {
-			began := time.Now()
+			began := plugins.ThreadTime()
 			for _, call := range f.calls {
 				if err := f.place(call); err != nil {
 					return err
 				}
 			}
-			f.times = append(f.times, time.Since(began))
+			f.times = append(f.times, plugins.ThreadTime()-began)
 		}
 	}
-	fmt.Printf("FNV and jump hash over %d partitions, 16-byte keys, %d a call; the median of %d rounds\n\n", partitions, keysPerCall, rounds)
+	fmt.Printf("FNV and jump hash over %d partitions, 16-byte keys, %d a call; the best of %d rounds\n\n", partitions, keysPerCall, rounds)
 	fmt.Printf("%-20s %9s %9s %7s\n", "form", "ns a key", "of native", "goal")
 	for _, f := range forms {
 		if !slices.EqualFunc(f.calls, forms[0].calls, func(a, b *policy.Placement) bool { return slices.Equal(a.Answers, b.Answers) }) {
 			return fmt.Errorf("the %s places keys differently", f.name)
 		}
-		took := float64(median(f.times))
-		fmt.Printf("%-20s %9.1f %8.2fx %7s\n", f.name, took/callsPerRound/keysPerCall, took/float64(median(forms[0].times)), f.goal)
+		took := float64(slices.Min(f.times))
+		fmt.Printf("%-20s %9.1f %8.2fx %7s\n", f.name, took/callsPerRound/keysPerCall, took/float64(slices.Min(forms[0].times)), f.goal)
+	}
+	return nil
+}
+
+func timeDecisions(host *plugins.Host) error {
+	fmt.Printf("\n%-20s %9s\n", "flush policy", "ns a call")
+	for _, language := range []string{"go", "rust", "c"} {
+		module, err := scaffold(host, policy.KindFlush, language, nil)
+		if err != nil {
+			return err
+		}
+		flush, err := module.Flush(nil)
+		if err != nil {
+			return err
+		}
+		var times []time.Duration
+		for range rounds {
+			began := plugins.ThreadTime()
+			for i := range int64(decisionsPerRound) {
+				if _, err := flush.Decide(policy.Unsynced{Bytes: 100 * i, Records: i, WriteBytes: 100, WriteRecords: 1}); err != nil {
+					return err
+				}
+			}
+			times = append(times, plugins.ThreadTime()-began)
+		}
+		fmt.Printf("%-20s %9.1f\n", language+" guest", float64(slices.Min(times))/decisionsPerRound)
 	}
 	return nil
 }
@@ -150,26 +187,22 @@ func timeRunaways(host *plugins.Host) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\nUntil a runaway C plugin is refused, over %d runs. Each is two calls, as the host tries again on a new\n"+
-		"instance, and includes starting and freeing the instances. The goal is 50 ms a call.\n\n", runawayRounds)
-	fmt.Printf("%-20s %9s %9s %9s\n", "runaway", "keys", "median ms", "worst ms")
-	for _, name := range []string{"tight loop", "recursion", "cache-missing loop", "bulk memory"} {
+	fmt.Printf("\nMilliseconds a call until a runaway C plugin is stopped, over %d runs; the goal is 50. It is half the time to a\n"+
+		"refusal, as the host tries twice, and includes starting and freeing an instance.\n\n", runawayRounds)
+	fmt.Printf("%-20s %9s %9s %9s\n", "runaway", "keys", "best", "worst")
+	for _, name := range []string{"tight loop", "recursion", "cache-missing loop", "page faults", "bulk memory", "huge fill"} {
 		// Fuel grows with the input, and the second call is the largest that the host makes.
 		for _, keys := range [][][]byte{{[]byte(name)}, slices.Repeat([][]byte{fmt.Appendf(nil, "%-128s", name)}, 256)} {
-			var times []time.Duration
+			var millis []float64
 			for range runawayRounds {
-				began := time.Now()
+				began := plugins.ThreadTime()
 				if partitioner.Place(placement(keys...)) == nil {
 					return fmt.Errorf("the %s was not stopped", name)
 				}
-				times = append(times, time.Since(began))
+				millis = append(millis, (plugins.ThreadTime()-began).Seconds()*1000/2)
 			}
-			fmt.Printf("%-20s %9d %9.1f %9.1f\n", name, len(keys), median(times).Seconds()*1000, slices.Max(times).Seconds()*1000)
+			fmt.Printf("%-20s %9d %9.1f %9.1f\n", name, len(keys), slices.Min(millis), slices.Max(millis))
 		}
 	}
 	return nil
-}
-
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
 }

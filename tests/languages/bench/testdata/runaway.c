@@ -22,6 +22,14 @@ static int32_t place(weir_key key) {
             volatile uint32_t *word = &words[(state >> 4) % WORDS];
             *word = state = state * 1664525 + 1013904223 + *word;
         }
+    case 'p':
+        for (uint32_t word = 0;; word = (word + 1024) % WORDS) {
+            words[word]++;
+        }
+    case 'h':
+        for (;;) {
+            __builtin_memset((void *)words, (int)words[0] + 1, sizeof words);
+        }
     case 'b':
         for (;;) {
             __builtin_memset((void *)words, (int)words[0] + 1, 1 << 20);
