@@ -97,8 +97,8 @@ func exemptGroups(patterns string) *regexp.Regexp {
 	return regexp.MustCompile("(?s)^(" + strings.Join(choices, "|") + ")$")
 }
 
-// noteStarts records where groups begin to read partitions on which they have no commit. That is done on any topic,
-// since it may be routed later.
+// noteStarts records where groups begin to read partitions on which they have no commit, or one that the log has left
+// behind. That is done on any topic, since it may be routed later.
 func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topicView, wanted []FetchPartition) {
 	b.rematch(s, seen, view.Name)
 	var updates route.Readers
@@ -135,8 +135,10 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, sighting route.Sighting) {
 	sighting.Shared = len(owners) > 1
 	sighting.Listed = t.listings.use(listing{s.ClientID, f.Partition, f.Offset}, sighting.Shared)
+	logStart := view.partitions[f.Partition].log.Offsets().Start
 	for _, owner := range owners {
-		if offset, ok := b.groups.Committed(owner.Group, view.Name, f.Partition); (ok && offset >= 0) || b.exempt.MatchString(owner.Group) {
+		sighting.Lapsed = b.commitOf(owner.Group, view.Name, f.Partition)
+		if sighting.Lapsed >= logStart || b.exempt.MatchString(owner.Group) {
 			continue
 		}
 		t.mu.Lock()
@@ -154,6 +156,14 @@ func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topic
 	}
 }
 
+// commitOf returns a group's committed offset on a partition, or -1.
+func (b *Broker) commitOf(group, topic string, partition int32) int64 {
+	if offset, ok := b.groups.Committed(group, topic, partition); ok && offset >= 0 {
+		return offset
+	}
+	return -1
+}
+
 // forgetReaders drops what is stored of groups that are gone, or that have committed wherever they began.
 func (b *Broker) forgetReaders(t *topic) {
 	t.listings.age(b.clock.Now())
@@ -168,9 +178,8 @@ func (b *Broker) forgetReaders(t *topic) {
 	for id, reader := range t.readers {
 		_, reads := slices.BinarySearch(reading, id)
 		needed := reader.Released > t.history[0].Number
-		for partition := range reader.Starts {
-			_, committed := b.groups.Committed(id, view.Name, partition)
-			needed = needed || !committed
+		for partition, start := range reader.Starts {
+			needed = needed || start.StandsIn(b.commitOf(id, view.Name, partition))
 		}
 		if !reads || !needed {
 			gone = append(gone, id)

@@ -99,11 +99,7 @@ func (b *Broker) askRetention(view *topicView, config *catalog.Config, retention
 			ask.Segments = append(ask.Segments, policy.Segment(segment))
 		}
 		for _, group := range readers {
-			offset, ok := b.groups.Committed(group, view.Name, p.log.Partition())
-			if !ok {
-				offset = -1
-			}
-			ask.Committed = append(ask.Committed, offset)
+			ask.Committed = append(ask.Committed, b.commitOf(group, view.Name, p.log.Partition()))
 		}
 		plan, err := retention.Retain(&ask)
 		if err != nil {

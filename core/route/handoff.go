@@ -16,26 +16,33 @@ const NoneUndrained = math.MaxInt
 
 // Reader is what is stored of a group's reading of one topic, beside its commits.
 type Reader struct {
-	// Starts has, for the partitions on which it had no commit, where it began to read.
+	// Starts has, for the partitions on which it had no commit to go on from, where it began to read.
 	Starts map[int32]Start `json:"starts,omitempty"`
 	// Released is the last generation whose cut an operator has let it past.
 	Released int `json:"released,omitempty"`
 }
 
-// Start is where a member began to read a partition on which its group had no commit.
+// Start is where a member began to read a partition on which its group had no commit to go on from.
 type Start struct {
 	// Offset is -1 if it could not be told.
 	Offset int64  `json:"offset"`
 	Member string `json:"member"`
+	// Lapsed is the commit that the log had left behind, for which the start stands in, or -1.
+	Lapsed int64 `json:"lapsed"`
 	// DoubtedUntil is set if the Fetch may have been another group's. It does not count until then, and any lower
 	// start replaces it.
 	DoubtedUntil int64 `json:"doubted_until,omitempty"`
 }
 
+// StandsIn reports whether the start counts in place of a commit, which is -1 if there is none.
+func (s Start) StandsIn(commit int64) bool { return commit < 0 || commit == s.Lapsed }
+
 // Sighting is a Fetch that does not carry on from the one before it on its connection, or is the first for a new owner.
 type Sighting struct {
 	Offset int64
 	Member string
+	// Lapsed is the group's commit, which lies below the log's start, or -1 if it has none.
+	Lapsed int64
 	// Shared is set if the Fetch matches several groups.
 	Shared bool
 	// Listed is set if the client has just looked the offset up, as one does that has no commit.
@@ -49,15 +56,18 @@ type Sighting struct {
 // Sight returns the start that a sighting calls for, if it is not the one that is stored.
 func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) {
 	start, known := r.Starts[partition]
-	next := Start{Offset: s.Offset, Member: s.Member}
+	next := Start{Offset: s.Offset, Member: s.Member, Lapsed: s.Lapsed}
 	if s.Shared {
 		next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
 	}
 	switch {
+	case s.Lapsed >= 0 && (!known || start.Lapsed != s.Lapsed):
+		// Only a member that has reset its position is sure to have nothing uncommitted in hand.
+		return next, s.Listed
 	case !known || start.Member != s.Member:
 		// A new member inherits no position, so whatever the last one read without a commit is skipped or read again.
 		if (s.Shared || s.Continues) && !s.Listed {
-			next = Start{Offset: -1, Member: s.Member}
+			next = Start{Offset: -1, Member: s.Member, Lapsed: s.Lapsed}
 		}
 		return next, true
 	case start.Offset < 0:
@@ -116,7 +126,7 @@ func (r Reader) Blockers(history History, commits []int64, deliverable Deliverab
 			}
 			for p, cut := range g.Cut {
 				blocker := Blocker{Generation: g.Number, Partition: int32(p), Position: commits[p], Cut: cut}
-				if start, began := r.Starts[blocker.Partition]; began && blocker.Position < 0 {
+				if start, began := r.Starts[blocker.Partition]; began && start.StandsIn(blocker.Position) {
 					if blocker.Doubted = now.UnixMilli() < start.DoubtedUntil; !blocker.Doubted {
 						blocker.Position = start.Offset
 					}
