@@ -149,8 +149,6 @@ func (c *change) edited(t *topic) (catalog.Topic, error) {
 func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 	t.mu.Lock()
 	view, current := t.view.Load(), t.history.Current().Mapping
-	// Keys must never be placed without their homes, so a table that did not open at start calls for a new one.
-	homesLost := view.router != nil && view.router.Homes == nil && len(t.history.Current().Homes) > 0
 	next, err := c.edited(t)
 	t.mu.Unlock()
 	if err != nil {
@@ -161,8 +159,14 @@ func (b *Broker) beginChange(t *topic, c *change) (finished bool, err error) {
 	}
 	d := c.draft
 	err = b.hasRoom(int(d.Partitions - view.Partitions))
-	if c.cuts = !current.Equal(d.mapping) || homesLost; err != nil || c.validateOnly {
+	if c.cuts = !current.Equal(d.mapping); err != nil || c.validateOnly {
 		return true, err
+	}
+	if view.router != nil {
+		if lost := view.router.CheckHomes(); lost != nil {
+			b.logger.Warn("a topic's table of homes is unusable, so it is learnt again from the records", "topic", view.Name, "cause", lost)
+			c.cuts = true
+		}
 	}
 	if !c.cuts && d.policies == view.policies && d.Partitions == view.Partitions && d.Equal(view.Settings) && d.config.Equal(view.config) {
 		return true, nil

@@ -37,7 +37,8 @@ func (b *Broker) resumeTopics(crashed bool) error {
 		if view := t.view.Load(); len(t.aligner.Growths) > 0 && view.router != nil {
 			b.nudgeGroups(t, view.Partitions, firstNudge)
 		}
-		// A crash may have come between a new plugin version or default and the cut that it calls for.
+		// A crash may have come between a new plugin version or default and the cut that it calls for. This also
+		// replaces a damaged table of homes.
 		if t.view.Load().router != nil || t.view.Load().config.Partitioner != "" {
 			b.tasks.after(0, func() { b.startChange(t, &change{}) })
 		}
@@ -67,16 +68,12 @@ func (b *Broker) resumePolicies(from shared, t *topic, view *topicView) {
 	}
 	// The generation, not the settings, says how records are placed.
 	c := choice{version: version{generation.Plugin, generation.Hash}, params: generation.Params}
-	var homes *home.Table
-	if homes, err = home.Open(b.fs, generation.Homes); err == nil {
-		p.partitioner, err = bind(b.modules, c, nil, policy.Module.Partitioner)
-	}
-	if err != nil {
+	if p.partitioner, err = bind(b.modules, c, nil, policy.Module.Partitioner); err != nil {
 		p.partitioner = &binding[policy.Partitioner]{choice: c}
 		_, p.partitioner.policy = failed(c.name, err)
 	}
 	view.router = b.newRouter(t.id, generation.Mapping, generation.Previous, p.partitioner.policy)
-	view.router.Homes = homes
+	view.router.Homes, view.router.HomesErr = home.Open(b.fs, generation.Homes)
 }
 
 func (b *Broker) newRouter(id catalog.TopicID, mapping route.Mapping, previous int32, partitioner policy.Partitioner) *route.Router {

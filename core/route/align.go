@@ -38,6 +38,8 @@ type Aligner struct {
 
 	holds
 	senders map[senderKey]*sender
+	// crowd is how many senders were left when room was last made.
+	crowd   int
 	orphans []*sender
 	started time.Time
 	counts  []int32
@@ -66,7 +68,7 @@ func (a *Aligner) Align(w *Work, from Origin, terms Terms) (entry []byte) {
 	}
 	a.counts = append(a.counts, terms.Partitions)
 	from.ProducerID = w.Lanes[first].traits.ProducerID
-	s := a.greet(from, terms.Now)
+	s := a.greet(w, from, terms.Now)
 	careful := a.learn(w, s, terms)
 	a.begin()
 	if !careful && a.heldRecords == 0 {
@@ -94,7 +96,7 @@ func (a *Aligner) Align(w *Work, from Origin, terms Terms) (entry []byte) {
 }
 
 // greet returns the state of the producer that a request comes from.
-func (a *Aligner) greet(from Origin, now time.Time) *sender {
+func (a *Aligner) greet(w *Work, from Origin, now time.Time) *sender {
 	s := a.sender(from)
 	fresh := s.floor == 0
 	if fresh {
@@ -110,16 +112,36 @@ func (a *Aligner) greet(from Origin, now time.Time) *sender {
 	if s.away {
 		s.away, s.excused = false, now
 	}
-	for _, orphan := range a.orphans {
-		if fresh && s.carriesOn(orphan) {
-			orphan.away, orphan.excused = false, now
-			s.floor = min(s.floor, orphan.floor)
-			s.top = s.floor
-			s.narrow(s.hashes & orphan.hashes)
-			s.top, s.switched, s.stamps = max(s.top, orphan.top), now, maps.Clone(orphan.stamps)
-		}
+	if fresh && len(a.orphans) > 0 {
+		a.inherit(s, a.fitting(w, AnyHash), now)
 	}
 	return s
+}
+
+// inherit gives a new sender what is known of the orphans that it may be: those whose hash fits its first request.
+func (a *Aligner) inherit(s *sender, fitting Hashes, now time.Time) {
+	var hashes Hashes
+	var last *sender
+	for _, orphan := range a.orphans {
+		if s.carriesOn(orphan) && (orphan.hashes&fitting != 0 || orphan.held > 0) {
+			orphan.away, orphan.excused = false, now
+			s.floor, hashes, last = min(s.floor, orphan.floor), hashes|orphan.hashes&fitting, orphan
+		}
+	}
+	if last != nil {
+		s.narrow(cmp.Or(hashes, fitting))
+		s.top, s.switched, s.stamps = max(s.floor, last.top), now, maps.Clone(last.stamps)
+	}
+}
+
+// fitting keeps the hashes that can have put all of a request's records on their lanes.
+func (a *Aligner) fitting(w *Work, hashes Hashes) Hashes {
+	for _, lane := range w.Lanes {
+		for record := lane.from; record < lane.to && !lane.Dropped && hashes != 0; record++ {
+			hashes = hashes.Narrow(w.records[record].Key, lane.Partition, a.counts)
+		}
+	}
+	return hashes
 }
 
 func (a *Aligner) sender(from Origin) *sender {
@@ -128,6 +150,7 @@ func (a *Aligner) sender(from Origin) *sender {
 		if a.senders == nil {
 			a.senders = map[senderKey]*sender{}
 		}
+		a.makeRoom()
 		s = &sender{Origin: from, hashes: AnyHash}
 		a.senders[from.key()] = s
 	}
@@ -152,12 +175,7 @@ func (a *Aligner) learn(w *Work, s *sender, terms Terms) (careful bool) {
 	if s.floor == terms.Partitions && s.hashes.sure() && !a.sampleIsStale(w, s) {
 		return false
 	}
-	hashes := s.hashes
-	for _, lane := range w.Lanes {
-		for record := lane.from; record < lane.to && !lane.Dropped && hashes != 0; record++ {
-			hashes = hashes.Narrow(w.records[record].Key, lane.Partition, a.counts)
-		}
-	}
+	hashes := a.fitting(w, s.hashes)
 	s.narrow(hashes)
 	if hashes == 0 || len(a.counts) == 1 {
 		return false
@@ -243,12 +261,10 @@ func (a *Aligner) note(s *sender, lane *laneState, found age, timestamp int64, n
 		if lane.abandoned || s.settled {
 			a.Late++
 		}
-		lane.lastOld, s.lastOld = now, now
-		for _, orphan := range a.orphans {
-			if s.carriesOn(orphan) {
-				orphan.excused = now
-			}
+		if !s.lastOld.Equal(now) { // once a request
+			a.excuseOrphans(s, now)
 		}
+		lane.lastOld, s.lastOld = now, now
 	}
 	if found.assumed > s.top {
 		s.top, s.switched, s.settled = found.assumed, now, false

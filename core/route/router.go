@@ -30,10 +30,19 @@ type Router struct {
 	Previous    int32
 	Partitioner policy.Partitioner
 	Hasher      Hasher
-	// Homes is nil if the mapping needs none.
-	Homes *home.Table
+	// Homes is nil if there is no table, or if HomesErr says why it did not open.
+	Homes    *home.Table
+	HomesErr error
 	// Memo may be nil.
 	Memo *Memo
+}
+
+// CheckHomes returns why the router's table cannot be used, if it cannot. The first call reads all of it.
+func (r *Router) CheckHomes() error {
+	if r.Homes == nil {
+		return r.HomesErr
+	}
+	return r.Homes.Verify()
 }
 
 // Destination is where a record goes.
@@ -114,12 +123,12 @@ func refused(err error) error { return fault.New(kerr.InvalidRecord, "%w", err) 
 func (p *placer) findHomes(r *Router) error {
 	ask := &p.placement
 	p.known, ask.Homes = resized(p.known, len(ask.Keys)), resized(ask.Homes, len(ask.Keys))
+	if err := r.CheckHomes(); err != nil {
+		return err
+	}
 	if r.Homes == nil {
 		clear(p.known[copy(p.known, p.given):])
 	} else {
-		if err := r.Homes.Verify(); err != nil {
-			return err
-		}
 		p.hashes = resized(p.hashes, len(ask.Keys))
 		for i, key := range ask.Keys {
 			p.hashes[i] = r.Hasher.hash(key)

@@ -56,7 +56,7 @@ type era struct {
 func NewSurvey(fs vfs.FS, name string, logs []*log.Log, history History, current, next *Router) *Survey {
 	s := &Survey{Router: next, fs: fs, name: name, logs: logs, reached: make([]int64, len(logs))}
 	// Once nothing from before the current generation is left, starting afresh costs no more, and forgets dead keys.
-	if len(history) > 1 && current != nil && current.Homes != nil && current.sameOrderKey(next.Mapping) {
+	if len(history) > 1 && current != nil && current.Homes != nil && current.CheckHomes() == nil && current.sameOrderKey(next.Mapping) {
 		s.previous, s.eras = current.Homes, []era{{history.Current(), 1}}
 		return s
 	}
@@ -81,9 +81,6 @@ func (s *Survey) Round(last bool) error {
 	var builder *home.Builder
 	var below []home.Layer
 	if s.rounds == 0 {
-		if s.previous != nil && s.previous.Verify() != nil {
-			return s.previous.Verify()
-		}
 		builder = home.NewBuilder(s.fs, name, s.eras[len(s.eras)-1].number, s.previous)
 		for partition, l := range s.logs {
 			s.reached[partition] = max(s.eras[0].generation.Start(int32(partition)), l.Offsets().Start)

@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// keptSenders is how many producers a topic is sure to remember, if they have not gone silent. It has room for twice that.
+const keptSenders = 1 << 15
+
 // Resume follows recovery. The clocks of the held records start again, and stand still until their producers are back.
 func (a *Aligner) Resume(now time.Time) {
 	a.started = now
@@ -41,6 +44,29 @@ func (a *Aligner) Excuse(connection int64, until time.Time) {
 			s.excused = until
 		}
 	}
+}
+
+// excuseOrphans restarts the settle clocks of the orphans that a sender may be.
+func (a *Aligner) excuseOrphans(s *sender, now time.Time) {
+	for _, orphan := range a.orphans {
+		if s.carriesOn(orphan) {
+			orphan.excused = now
+		}
+	}
+}
+
+// makeRoom forgets the idlest senders if there are too many, as there are where each record comes by a new connection.
+// One that comes back is taken for as old as its id or connection allows.
+func (a *Aligner) makeRoom() {
+	if len(a.senders) < 2*max(keptSenders, a.crowd) {
+		return
+	}
+	senders := slices.DeleteFunc(a.everySender(), func(s *sender) bool { return s.orphan || s.held > 0 })
+	slices.SortStableFunc(senders, func(a, b *sender) int { return a.lastSeen.Compare(b.lastSeen) })
+	for _, s := range senders[:max(len(senders)-keptSenders, 0)] {
+		delete(a.senders, s.key())
+	}
+	a.crowd = len(a.senders)
 }
 
 // Sweep forgets silent producers, and returns how many of the oldest growths no producer can be behind any more.
