@@ -19,6 +19,10 @@ import (
 // NoOffset is the base offset of a batch that was not stored whole on the partition it was sent to.
 const NoOffset = -1
 
+// mostWorkBytes bounds the working memory that a request's topics keep while the next is checked. It can be far larger
+// than the request: batches are decompressed, and a topic may be named any number of times.
+const mostWorkBytes = 64 << 20
+
 // ProduceRequest is batches to append. It can be used again once Wait has returned.
 type ProduceRequest struct {
 	Acks      int16
@@ -60,10 +64,10 @@ type appending struct {
 
 var appendings = sync.Pool{New: func() any { return new(appending) }}
 
-// Produce checks, routes and queues a request's batches, and writes nothing. It changes their bytes in place, and holds them
-// until Wait, which must be called, has returned.
+// Produce checks, routes and queues a request's batches, and waits for none unless they pass mostWorkBytes. It changes their
+// bytes in place, and holds them until Wait, which must be called, has returned.
 func (b *Broker) Produce(s *Session, r *ProduceRequest) {
-	now := b.clock.Now()
+	now, workBytes := b.clock.Now(), 0
 	for i := range r.Topics {
 		sent := &r.Topics[i]
 		t, err := b.topics.named(sent.Name)
@@ -79,6 +83,10 @@ func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 		if err != nil {
 			continue
 		}
+		if workBytes > mostWorkBytes {
+			r.Wait()
+			now, workBytes = b.clock.Now(), 0
+		}
 		a, _ := appendings.Get().(*appending)
 		// The costly part runs outside the lock, and is done again under it only if the topic changed meanwhile.
 		a.prepare(t.view.Load(), r, sent, now)
@@ -92,7 +100,7 @@ func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 		}
 		b.appendSent(s, t, a, r.Acks, now)
 		t.mu.Unlock()
-		r.appends = append(r.appends, a)
+		r.appends, workBytes = append(r.appends, a), workBytes+a.work.Footprint()
 	}
 }
 

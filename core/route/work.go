@@ -73,6 +73,12 @@ func (w *Work) Reset() {
 	w.records, w.keys, w.destinations, w.laneOf = w.records[:0], w.keys[:0], w.destinations[:0], w.laneOf[:0]
 }
 
+// Footprint returns about how much memory the work holds.
+func (w *Work) Footprint() int {
+	const emptyBytes, recordBytes = 2 << 10, 160
+	return emptyBytes + w.reader.Footprint() + cap(w.recompressed) + cap(w.built) + cap(w.records)*recordBytes
+}
+
 // Add checks the bytes that a producer sent to a partition, and makes them the next lane. If there is a router, it
 // places their records; a lane that the plugin fails on gets an Err.
 func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, router *Router, nowMillis int64) error {
