@@ -68,7 +68,7 @@ linters:
             - { pkg: "net$", desc: core knows nothing of sockets }
             - { pkg: "net/http", desc: core knows nothing of HTTP }
             - { pkg: "github.com/tetratelabs/wazero", desc: core reaches plugins through core/policy }
-        # Inside core: fault, clock < vfs, batch < log, journal, home < catalog, policy < producer, route, compact, group, txn < broker.
+        # Inside core: fault, clock < vfs, batch < log, journal, home < catalog, policy < producer, route, compact, group, access, txn < broker.
         core-bottom:
           list-mode: lax
           files: ["${config-path}/core/fault/**", "${config-path}/core/clock/**", "!$test"]
@@ -94,7 +94,7 @@ linters:
             - { pkg: "weir/", desc: this layer of core imports only those below it }
         core-parts:
           list-mode: lax
-          files: ["${config-path}/core/producer/**", "${config-path}/core/route/**", "${config-path}/core/compact/**", "${config-path}/core/group/**", "${config-path}/core/txn/**", "!$test"]
+          files: ["${config-path}/core/producer/**", "${config-path}/core/route/**", "${config-path}/core/compact/**", "${config-path}/core/group/**", "${config-path}/core/access/**", "${config-path}/core/txn/**", "!$test"]
           allow: [weir/core/fault, weir/core/clock, weir/core/vfs, weir/core/batch, weir/core/log, weir/core/journal, weir/core/home, weir/core/policy, weir/core/catalog, weir/sdk]
           deny:
             - { pkg: "weir/", desc: only core/broker puts these parts together }

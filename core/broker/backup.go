@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"weir/core/access"
 	"weir/core/journal"
 	"weir/core/vfs"
 )
@@ -25,7 +26,10 @@ type Backup struct {
 }
 
 // Backup takes a backup, which holds all that was acknowledged before the call. The broker goes on serving.
-func (b *Broker) Backup(_ *Session) (*Backup, error) {
+func (b *Broker) Backup(s *Session) (*Backup, error) {
+	if err := s.Authorize(access.AlterCluster, ""); err != nil {
+		return nil, err
+	}
 	backup := &Backup{fs: b.fs, taken: b.clock.Now(), release: func() error { return nil }}
 	var err error
 	backup.checkpoint, err = b.checkpointWith(false, func() {

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/clock"
 	"weir/core/commit"
@@ -34,6 +35,8 @@ type Options struct {
 	Logger  *slog.Logger
 	Limits  catalog.Limits
 	Tuning  Tuning
+	// Secured denies a session whatever the ACLs do not allow it. Otherwise every session may do anything.
+	Secured bool
 }
 
 // Tuning holds the sizes that only tests change, to meet rare events often. A zero field takes its default.
@@ -73,6 +76,7 @@ const (
 	ownerProducerIDs  journal.Owner = 2
 	ownerGroups       journal.Owner = 3
 	ownerTransactions journal.Owner = 4
+	ownerAccess       journal.Owner = 7
 )
 
 type ownedPart struct {
@@ -104,6 +108,8 @@ type Broker struct {
 	groups       *group.Coordinator
 	transactions *txn.Coordinator
 	producerIDs  *producer.IDs
+	access       *access.Store
+	secured      bool
 
 	modules     *modules
 	disk        disk
@@ -118,7 +124,7 @@ type Broker struct {
 func Open(options Options) (*Broker, error) {
 	pins := vfs.NewPins(options.FS)
 	b := &Broker{
-		fs: pins, pins: pins, clock: options.Clock, logger: options.Logger, limits: options.Limits,
+		fs: pins, pins: pins, clock: options.Clock, logger: options.Logger, limits: options.Limits, secured: options.Secured,
 		tuning: options.Tuning.withDefaults(), exempt: exemptGroups(options.Limits.HandoffExemptGroups),
 	}
 	if err := checkFormat(b.fs); err != nil {
@@ -163,6 +169,8 @@ func (b *Broker) assemble(host policy.Host) {
 	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
 	b.transactions = b.newTransactions()
 	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions}, {ownerProducerIDs, b.producerIDs}}
+	b.access = access.NewStore(partWriter{b, ownerAccess})
+	b.parts = append(b.parts, ownedPart{ownerAccess, b.access})
 }
 
 // partWriter is the journal.Writer of one part.

@@ -3,6 +3,7 @@ package broker
 import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/fault"
 	"weir/core/log"
 )
@@ -33,12 +34,12 @@ func (b *Broker) collect(s *Session, r *FetchRequest) bool {
 
 func (c *collection) find(wanted *FetchTopic) (*topic, error) {
 	if !c.request.ByID {
-		return c.broker.topics.named(wanted.Name)
+		return c.broker.topicFor(c.session, access.ReadTopic, wanted.Name)
 	}
-	t := c.broker.topics.withID(wanted.ID)
-	if t == nil {
+	t, err := c.broker.topicWithIDFor(c.session, access.ReadTopic, wanted.ID)
+	if err != nil {
 		wanted.Name = ""
-		return nil, unknownTopicID(wanted.ID)
+		return nil, err
 	}
 	wanted.Name = t.view.Load().Name
 	return t, nil

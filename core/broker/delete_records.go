@@ -5,6 +5,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/commit"
 	"weir/core/fault"
 )
@@ -19,8 +20,8 @@ type Trim struct {
 }
 
 // DeleteRecords raises the log start of some of a topic's partitions, durably.
-func (b *Broker) DeleteRecords(_ *Session, name string, trims []Trim) {
-	t, err := b.topics.named(name)
+func (b *Broker) DeleteRecords(s *Session, name string, trims []Trim) {
+	t, err := b.topicFor(s, access.DeleteTopic, name)
 	if err == nil {
 		if ticket := b.submitTrims(t, trims); ticket != nil {
 			err = ticket.Wait()

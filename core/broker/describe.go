@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/policy"
 	"weir/core/route"
@@ -75,8 +76,8 @@ type ChangeProgress struct {
 }
 
 // DescribeTopic describes a topic.
-func (b *Broker) DescribeTopic(_ *Session, name string) (*TopicDescription, error) {
-	t, err := b.topics.named(name)
+func (b *Broker) DescribeTopic(s *Session, name string) (*TopicDescription, error) {
+	t, err := b.topicFor(s, access.DescribeTopic, name)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +149,8 @@ type KeyLocation struct {
 }
 
 // LocateKey reads a whole topic for one order key.
-func (b *Broker) LocateKey(ctx context.Context, _ *Session, name string, key []byte) (*KeyLocation, error) {
-	t, err := b.topics.named(name)
+func (b *Broker) LocateKey(ctx context.Context, s *Session, name string, key []byte) (*KeyLocation, error) {
+	t, err := b.topicFor(s, access.ReadTopic, name)
 	if err != nil {
 		return nil, err
 	}

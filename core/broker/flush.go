@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/commit"
 	"weir/core/policy"
@@ -109,8 +110,8 @@ type FlushState struct {
 }
 
 // FlushState returns what a topic has appended since its last sync.
-func (b *Broker) FlushState(_ *Session, name string) (FlushState, error) {
-	t, err := b.topics.named(name)
+func (b *Broker) FlushState(s *Session, name string) (FlushState, error) {
+	t, err := b.topicFor(s, access.DescribeTopic, name)
 	if err != nil {
 		return FlushState{}, err
 	}

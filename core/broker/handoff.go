@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/batch"
 	"weir/core/fault"
 	"weir/core/log"
@@ -158,10 +159,10 @@ type Undrained struct {
 }
 
 // Handoffs returns the groups that wait, on one topic or, if name is empty, on any.
-func (b *Broker) Handoffs(_ *Session, name string) ([]Handoff, error) {
+func (b *Broker) Handoffs(s *Session, name string) ([]Handoff, error) {
 	topics := b.topics.all()
 	if name != "" {
-		t, err := b.topics.named(name)
+		t, err := b.topicFor(s, access.DescribeTopic, name)
 		if err != nil {
 			return nil, err
 		}
@@ -169,11 +170,11 @@ func (b *Broker) Handoffs(_ *Session, name string) ([]Handoff, error) {
 	}
 	waits := []Handoff{}
 	for _, t := range topics {
-		if t.handoffs.any.Load() {
+		if t.handoffs.any.Load() && s.May(access.DescribeTopic, t.view.Load().Name) {
 			waits = append(waits, b.handoffsOf(t)...)
 		}
 	}
-	return waits, nil
+	return permitted(s, access.DescribeGroup, waits, func(h Handoff) string { return h.Group }), nil
 }
 
 func (b *Broker) handoffsOf(t *topic) []Handoff {
@@ -210,8 +211,11 @@ func (b *Broker) behind(t *topic, group string, generation int) []Undrained {
 
 // ReleaseHandoff lets a group past every cut that a topic has had so far, at the cost of the order of moved keys. It
 // returns the generation that the group is released up to.
-func (b *Broker) ReleaseHandoff(_ *Session, name, group string) (generation int, err error) {
-	t, err := b.topics.named(name)
+func (b *Broker) ReleaseHandoff(s *Session, name, group string) (generation int, err error) {
+	if err := s.Authorize(access.ReadGroup, group); err != nil {
+		return 0, err
+	}
+	t, err := b.topicFor(s, access.ReadTopic, name)
 	if err != nil {
 		return 0, err
 	}

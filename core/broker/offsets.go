@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"weir/core/access"
 	"weir/core/log"
 )
 
@@ -30,6 +31,9 @@ var nothingFound = FoundOffset{Offset: -1, Timestamp: -1, LeaderEpoch: -1}
 
 // ListOffset finds an offset.
 func (b *Broker) ListOffset(s *Session, q OffsetQuery) (FoundOffset, error) {
+	if err := s.Authorize(access.DescribeTopic, q.Topic); err != nil {
+		return nothingFound, err
+	}
 	found, err := b.findOffset(q)
 	if t, gone := b.topics.named(q.Topic); err == nil && gone == nil {
 		t.listings.note(listing{s.ClientID, q.Partition, found.Offset})
@@ -72,7 +76,10 @@ func (b *Broker) findOffset(q OffsetQuery) (FoundOffset, error) {
 }
 
 // EpochEnd returns where a leader epoch's records end, so that a consumer can tell whether it read any that were lost.
-func (b *Broker) EpochEnd(_ *Session, topic string, partition, currentEpoch, epoch int32) (foundEpoch int32, end int64, err error) {
+func (b *Broker) EpochEnd(s *Session, topic string, partition, currentEpoch, epoch int32) (foundEpoch int32, end int64, err error) {
+	if err := s.Authorize(access.DescribeTopic, topic); err != nil {
+		return -1, -1, err
+	}
 	view, p, err := b.leaderOf(topic, partition, currentEpoch)
 	if err != nil || epoch < 0 || epoch > view.LeaderEpoch {
 		return -1, -1, err

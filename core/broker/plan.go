@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/route"
 )
@@ -36,8 +37,8 @@ type Plan struct {
 }
 
 // PlanChange tries a proposal on a topic's stored records. It changes nothing.
-func (b *Broker) PlanChange(ctx context.Context, _ *Session, name string, proposal Proposal) (*Plan, error) {
-	t, err := b.topics.named(name)
+func (b *Broker) PlanChange(ctx context.Context, s *Session, name string, proposal Proposal) (*Plan, error) {
+	t, err := b.topicFor(s, access.ReadTopic, name)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,10 @@ func (b *Broker) PlanChange(ctx context.Context, _ *Session, name string, propos
 }
 
 // ChangeTopic makes a proposal take effect, with one cut for all of it. If ctx ends first, the work goes on.
-func (b *Broker) ChangeTopic(ctx context.Context, _ *Session, name string, proposal Proposal) error {
+func (b *Broker) ChangeTopic(ctx context.Context, s *Session, name string, proposal Proposal) error {
+	if err := s.authorizeProposal(name, proposal); err != nil {
+		return err
+	}
 	t, err := b.topics.named(name)
 	if err != nil {
 		return err

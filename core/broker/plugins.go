@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/fault"
 	"weir/core/policy"
@@ -41,7 +42,10 @@ type PluginVersion struct {
 
 // LoadPlugin checks a module, stores it and makes it the current version of a plugin. Topics that use the name move to
 // it. If ctx ends before they have, the work goes on.
-func (b *Broker) LoadPlugin(ctx context.Context, _ *Session, name string, wasm []byte) (PluginVersion, error) {
+func (b *Broker) LoadPlugin(ctx context.Context, s *Session, name string, wasm []byte) (PluginVersion, error) {
+	if err := s.Authorize(access.AlterCluster, ""); err != nil {
+		return PluginVersion{}, err
+	}
 	return b.loadPlugin(ctx, name, wasm, false)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/commit"
 	"weir/core/fault"
@@ -32,7 +33,10 @@ type PluginListing struct {
 }
 
 // Plugins lists the bundled policies and then the plugins, by name. A plugin's versions run from the current one back.
-func (b *Broker) Plugins(_ *Session) []PluginListing {
+func (b *Broker) Plugins(s *Session) []PluginListing {
+	if !s.May(access.DescribeCluster, "") {
+		return nil
+	}
 	var all []PluginListing
 	for name, module := range b.modules.bundled {
 		all = append(all, PluginListing{Name: name, Info: module.Info(), Current: true})
@@ -53,7 +57,10 @@ func (b *Broker) Plugins(_ *Session) []PluginListing {
 }
 
 // PluginLog returns a plugin's latest lines since the broker started. A module that was refused has them too.
-func (b *Broker) PluginLog(_ *Session, name string) ([]policy.LogLine, error) {
+func (b *Broker) PluginLog(s *Session, name string) ([]policy.LogLine, error) {
+	if err := s.Authorize(access.AlterCluster, ""); err != nil {
+		return nil, err
+	}
 	if lines := b.modules.host.Log(name); len(lines) > 0 {
 		return lines, nil
 	}
@@ -73,7 +80,10 @@ func (b *Broker) loadedPlugin(from shared, name string) (*catalog.Plugin, error)
 
 // RollBackPlugin makes an earlier version current: the one whose hash starts with prefix or, if that is empty, the
 // latest that was not itself rolled back. If ctx ends before the plugin's topics have moved, the work goes on.
-func (b *Broker) RollBackPlugin(ctx context.Context, _ *Session, name, prefix string) (PluginVersion, error) {
+func (b *Broker) RollBackPlugin(ctx context.Context, s *Session, name, prefix string) (PluginVersion, error) {
+	if err := s.Authorize(access.AlterCluster, ""); err != nil {
+		return PluginVersion{}, err
+	}
 	var target catalog.Version
 	unchanged := false
 	err := b.changeShared(ctx, false, func(next *shared) (*edit, error) {
@@ -121,7 +131,10 @@ func withoutVersions(plugin *catalog.Plugin, goes func(catalog.Version) bool) *c
 
 // RemovePlugin deletes a plugin or, given the start of a hash, one of its earlier versions. It refuses what a topic uses
 // or a setting names. It returns the hashes of the versions that it deleted.
-func (b *Broker) RemovePlugin(_ *Session, name, prefix string) ([]string, error) {
+func (b *Broker) RemovePlugin(s *Session, name, prefix string) ([]string, error) {
+	if err := s.Authorize(access.AlterCluster, ""); err != nil {
+		return nil, err
+	}
 	b.modules.sharing.Lock()
 	// Topics are installed under this lock, so none can take the plugin up between the check and the entry.
 	b.topics.edits.Lock()

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"weir/core/access"
 	"weir/core/route"
 )
 
@@ -12,9 +13,10 @@ import (
 type Session struct {
 	Principal, Host, ClientID string
 
-	all    *sessions
-	id     int64
-	opened time.Time
+	standing standing
+	all      *sessions
+	id       int64
+	opened   time.Time
 	// fetched is what the session has seen of the topics that it reads.
 	fetched map[*topic]*fetchedTopic
 	// attended are the groups that the client believes it is a member of.
@@ -33,7 +35,11 @@ type attendance struct{ group, host, clientID string }
 
 // Connect starts the session of a client at an address.
 func (b *Broker) Connect(host string) *Session {
-	return &Session{Host: host, all: &b.sessions, id: b.sessions.last.Add(1), opened: b.clock.Now()}
+	s := &Session{Principal: access.Anonymous, Host: host, all: &b.sessions, id: b.sessions.last.Add(1), opened: b.clock.Now()}
+	if b.secured {
+		s.standing.store = b.access
+	}
+	return s
 }
 
 // Close ends the session.

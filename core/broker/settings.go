@@ -7,13 +7,14 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/fault"
 )
 
 // TopicSettings returns a topic's settings, by where they were set.
-func (b *Broker) TopicSettings(_ *Session, name string) (catalog.Layers, error) {
-	t, err := b.topics.named(name)
+func (b *Broker) TopicSettings(s *Session, name string) (catalog.Layers, error) {
+	t, err := b.topicFor(s, access.DescribeTopicConfigs, name)
 	if err != nil {
 		return catalog.Layers{}, err
 	}
@@ -21,13 +22,16 @@ func (b *Broker) TopicSettings(_ *Session, name string) (catalog.Layers, error) 
 }
 
 // DefaultSettings returns the settings of a topic that has none of its own.
-func (b *Broker) DefaultSettings(_ *Session) (catalog.Layers, error) {
+func (b *Broker) DefaultSettings(s *Session) (catalog.Layers, error) {
+	if err := s.Authorize(access.DescribeClusterConfigs, ""); err != nil {
+		return catalog.Layers{}, err
+	}
 	return catalog.Settings{}.Over(b.topics.current().defaults), nil
 }
 
 // AlterTopic changes a topic's settings. If ctx ends before a cut that this calls for, the work goes on.
-func (b *Broker) AlterTopic(ctx context.Context, _ *Session, name string, a Alteration) error {
-	t, err := b.topics.named(name)
+func (b *Broker) AlterTopic(ctx context.Context, s *Session, name string, a Alteration) error {
+	t, err := b.topicFor(s, access.AlterTopicConfigs, name)
 	if err != nil {
 		return err
 	}
@@ -55,7 +59,10 @@ func (b *Broker) alter(t *topic, next *catalog.Topic, a Alteration) error {
 }
 
 // AlterDefaults changes the settings of every topic that does not set them itself.
-func (b *Broker) AlterDefaults(ctx context.Context, _ *Session, a Alteration) error {
+func (b *Broker) AlterDefaults(ctx context.Context, s *Session, a Alteration) error {
+	if err := s.Authorize(access.AlterClusterConfigs, ""); err != nil {
+		return err
+	}
 	return b.changeShared(ctx, a.ValidateOnly, func(next *shared) (*edit, error) {
 		next.defaults = next.defaults.Clone()
 		return &edit{Defaults: &next.defaults}, a.applyTo(&next.defaults)

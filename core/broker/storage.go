@@ -3,6 +3,7 @@ package broker
 import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/fault"
 )
 
@@ -13,7 +14,10 @@ type DataDirectory struct {
 }
 
 // DataDirectory describes the one data directory.
-func (b *Broker) DataDirectory(_ *Session) (DataDirectory, error) {
+func (b *Broker) DataDirectory(s *Session) (DataDirectory, error) {
+	if err := s.Authorize(access.DescribeCluster, ""); err != nil {
+		return DataDirectory{}, err
+	}
 	free, total, err := b.fs.Space()
 	if err != nil {
 		return DataDirectory{}, fault.New(kerr.KafkaStorageError, "cannot measure the data directory: %w", err)

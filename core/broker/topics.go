@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/commit"
 	"weir/core/fault"
@@ -24,16 +25,19 @@ func infoOf(t catalog.Topic) TopicInfo {
 }
 
 // Topics returns every topic, sorted by name.
-func (b *Broker) Topics(_ *Session) []TopicInfo {
+func (b *Broker) Topics(s *Session) []TopicInfo {
 	var infos []TopicInfo
 	for _, t := range b.topics.all() {
 		infos = append(infos, infoOf(t.view.Load().Topic))
 	}
-	return infos
+	return permitted(s, access.DescribeTopic, infos, func(t TopicInfo) string { return t.Name })
 }
 
 // Topic returns a topic. It creates a missing one if both the client and the broker's settings allow that.
 func (b *Broker) Topic(s *Session, name string, autoCreate bool) (TopicInfo, error) {
+	if err := s.Authorize(access.DescribeTopic, name); err != nil {
+		return TopicInfo{}, err
+	}
 	t, err := b.topics.named(name)
 	if err == nil {
 		return infoOf(t.view.Load().Topic), nil
@@ -52,10 +56,10 @@ func (b *Broker) Topic(s *Session, name string, autoCreate bool) (TopicInfo, err
 }
 
 // TopicByID returns a topic.
-func (b *Broker) TopicByID(_ *Session, id [16]byte) (TopicInfo, error) {
-	t := b.topics.withID(id)
-	if t == nil {
-		return TopicInfo{}, unknownTopicID(id)
+func (b *Broker) TopicByID(s *Session, id [16]byte) (TopicInfo, error) {
+	t, err := b.topicWithIDFor(s, access.DescribeTopic, id)
+	if err != nil {
+		return TopicInfo{}, err
 	}
 	return infoOf(t.view.Load().Topic), nil
 }
@@ -70,7 +74,10 @@ type NewTopic struct {
 }
 
 // CreateTopic creates a topic, durably.
-func (b *Broker) CreateTopic(_ *Session, wanted NewTopic) (TopicInfo, error) {
+func (b *Broker) CreateTopic(s *Session, wanted NewTopic) (TopicInfo, error) {
+	if err := s.Authorize(access.CreateTopic, wanted.Name); err != nil && !s.May(access.CreateInCluster, "") {
+		return TopicInfo{}, err
+	}
 	switch {
 	case wanted.Replicas == 0 || wanted.Replicas < -1:
 		return TopicInfo{}, fault.New(kerr.InvalidReplicationFactor, "the replication factor must be 1, or -1 for the default")
@@ -132,8 +139,8 @@ func (b *Broker) submitTopic(d *draft, validateOnly bool) (ticket *commit.Ticket
 }
 
 // GrowTopic raises a topic's partition count. If ctx ends before the cut, the work goes on.
-func (b *Broker) GrowTopic(ctx context.Context, _ *Session, name string, partitions int32, validateOnly bool) error {
-	t, err := b.topics.named(name)
+func (b *Broker) GrowTopic(ctx context.Context, s *Session, name string, partitions int32, validateOnly bool) error {
+	t, err := b.topicFor(s, access.AlterTopic, name)
 	if err != nil {
 		return err
 	}
@@ -160,9 +167,9 @@ func grow(next *catalog.Topic, partitions int32) error {
 }
 
 // DeleteTopic deletes a topic, its records and every group's offsets on it.
-func (b *Broker) DeleteTopic(_ *Session, name string) error {
+func (b *Broker) DeleteTopic(s *Session, name string) error {
 	b.topics.edits.Lock()
-	t, err := b.topics.named(name)
+	t, err := b.topicFor(s, access.DeleteTopic, name)
 	if err != nil {
 		b.topics.edits.Unlock()
 		return err

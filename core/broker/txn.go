@@ -1,10 +1,12 @@
 package broker
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/fault"
 	"weir/core/txn"
@@ -33,7 +35,10 @@ type InitProducer struct {
 
 // InitProducer returns an id and epoch that no other producer has had. With a transactional id, it first aborts the
 // transaction that the id's last holder left open.
-func (b *Broker) InitProducer(_ *Session, request InitProducer) (id int64, epoch int16, err error) {
+func (b *Broker) InitProducer(s *Session, request InitProducer) (id int64, epoch int16, err error) {
+	if err := s.authorizeProducer(request.TransactionalID); err != nil {
+		return -1, -1, err
+	}
 	if (request.ID == -1) != (request.Epoch == -1) {
 		return -1, -1, fault.New(kerr.InvalidRequest, "a producer must name both its id and its epoch, or neither")
 	}
@@ -61,15 +66,16 @@ type TopicPartitions struct {
 
 // AddPartitionsToTransaction lets a transaction write to partitions: all of them, or none. It returns an error or nil
 // for each, by topic.
-func (b *Broker) AddPartitionsToTransaction(_ *Session, caller txn.Caller, topics []TopicPartitions) [][]error {
+func (b *Broker) AddPartitionsToTransaction(s *Session, caller txn.Caller, topics []TopicPartitions) [][]error {
 	var lanes []txn.Lane
-	var outcome error
+	outcome := s.Authorize(access.WriteTransaction, caller.TransactionalID)
 	errs := make([][]error, len(topics))
 	for i, topic := range topics {
 		errs[i] = make([]error, len(topic.Partitions))
+		denial := cmp.Or(s.Authorize(access.WriteTransaction, caller.TransactionalID), s.Authorize(access.WriteTopic, topic.Topic))
 		for j, partition := range topic.Partitions {
 			lane, err := b.laneOf(topic.Topic, partition)
-			if lanes, errs[i][j] = append(lanes, lane), err; err != nil {
+			if lanes, errs[i][j] = append(lanes, lane), cmp.Or(denial, err); errs[i][j] != nil {
 				outcome = kerr.OperationNotAttempted
 			}
 		}
@@ -97,7 +103,10 @@ func (b *Broker) laneOf(topic string, partition int32) (txn.Lane, error) {
 }
 
 // EndTransaction commits or aborts. When it returns nil, the outcome is durable and consumers can see it.
-func (b *Broker) EndTransaction(_ *Session, caller txn.Caller, commit bool) error {
+func (b *Broker) EndTransaction(s *Session, caller txn.Caller, commit bool) error {
+	if err := s.Authorize(access.WriteTransaction, caller.TransactionalID); err != nil {
+		return err
+	}
 	ending, ended, err := b.transactions.End(caller, commit)
 	if ending == nil {
 		return awaitGroupCommit(ended, err)

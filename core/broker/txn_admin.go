@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/fault"
 	"weir/core/producer"
 	"weir/core/txn"
@@ -24,14 +25,15 @@ type TransactionFilter struct {
 }
 
 // ListTransactions returns the transactional ids that pass a filter, sorted.
-func (b *Broker) ListTransactions(_ *Session, filter TransactionFilter) ([]txn.Status, error) {
+func (b *Broker) ListTransactions(s *Session, filter TransactionFilter) ([]txn.Status, error) {
 	pattern, err := regexp.Compile(cmp.Or(filter.Pattern, "(?s).*"))
 	if err != nil {
 		return nil, fault.New(kerr.InvalidRegularExpression, "the pattern for transactional ids: %w", err)
 	}
 	pattern.Longest()
 	states, producers, now := slices.Sorted(slices.Values(filter.States)), slices.Sorted(slices.Values(filter.ProducerIDs)), b.nowMillis()
-	return slices.DeleteFunc(b.transactions.List(), func(s txn.Status) bool {
+	visible := permitted(s, access.DescribeTransaction, b.transactions.List(), func(t txn.Status) string { return t.TransactionalID })
+	return slices.DeleteFunc(visible, func(s txn.Status) bool {
 		return !picks(states, s.State.String()) || !picks(producers, s.ID) || pattern.FindString(s.TransactionalID) != s.TransactionalID ||
 			(filter.LongerThanMillis >= 0 && now-s.StartedMillis <= filter.LongerThanMillis)
 	}), nil
@@ -44,7 +46,10 @@ func picks[T cmp.Ordered](sorted []T, value T) bool {
 
 // DescribeTransaction returns a transactional id's status, and the partitions that its unfinished transaction has
 // registered or written to.
-func (b *Broker) DescribeTransaction(_ *Session, transactionalID string) (txn.Status, []TopicPartitions, error) {
+func (b *Broker) DescribeTransaction(s *Session, transactionalID string) (txn.Status, []TopicPartitions, error) {
+	if err := s.Authorize(access.DescribeTransaction, transactionalID); err != nil {
+		return txn.Status{}, nil, err
+	}
 	status, lanes, err := b.transactions.Describe(transactionalID)
 	var topics []TopicPartitions
 	for _, t := range b.topicsOf(lanes) {
@@ -55,7 +60,7 @@ func (b *Broker) DescribeTransaction(_ *Session, transactionalID string) (txn.St
 		topics = append(topics, TopicPartitions{Topic: t.view.Load().Name, Partitions: slices.Compact(partitions)})
 	}
 	slices.SortFunc(topics, func(a, b TopicPartitions) int { return cmp.Compare(a.Topic, b.Topic) })
-	return status, topics, err
+	return status, permitted(s, access.DescribeTopic, topics, func(t TopicPartitions) string { return t.Topic }), err
 }
 
 // ActiveProducer is a producer that has sent to a partition lately, or has a transaction open there.
@@ -72,7 +77,10 @@ type PartitionProducers struct {
 }
 
 // DescribeProducers returns the active producers of each of the partitions.
-func (b *Broker) DescribeProducers(_ *Session, asked TopicPartitions) []PartitionProducers {
+func (b *Broker) DescribeProducers(s *Session, asked TopicPartitions) []PartitionProducers {
+	if err := s.Authorize(access.ReadTopic, asked.Topic); err != nil {
+		return slices.Repeat([]PartitionProducers{{Err: err}}, len(asked.Partitions))
+	}
 	var byLane map[int32][]producer.Active
 	if t, err := b.topics.named(asked.Topic); err == nil {
 		t.mu.Lock()
@@ -109,7 +117,10 @@ func (p *partition) activeProducers(senders []producer.Active) []ActiveProducer 
 
 // AbortTransaction aborts, on an operator's word, the transaction that a producer has open on a partition. It aborts
 // all of it and fences the producer, so that the rest cannot commit alone.
-func (b *Broker) AbortTransaction(_ *Session, holder txn.Producer, topic string, partition int32) error {
+func (b *Broker) AbortTransaction(s *Session, holder txn.Producer, topic string, partition int32) error {
+	if err := s.Authorize(access.AlterCluster, ""); err != nil && !s.May(access.ClusterAction, "") {
+		return err
+	}
 	_, p, err := b.leaderOf(topic, partition, -1)
 	if err != nil {
 		return err

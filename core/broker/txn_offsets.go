@@ -1,8 +1,11 @@
 package broker
 
 import (
+	"cmp"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/fault"
 	"weir/core/group"
 	"weir/core/journal"
@@ -12,14 +15,21 @@ import (
 var errUnstableOffset = fault.New(kerr.UnstableOffsetCommit, "an open transaction may yet change the offset: ask again")
 
 // AddGroupToTransaction lets a transaction commit a group's offsets.
-func (b *Broker) AddGroupToTransaction(_ *Session, caller txn.Caller, groupID string) error {
+func (b *Broker) AddGroupToTransaction(s *Session, caller txn.Caller, groupID string) error {
+	if err := cmp.Or(s.Authorize(access.WriteTransaction, caller.TransactionalID), s.Authorize(access.ReadGroup, groupID)); err != nil {
+		return err
+	}
 	defer b.watchTimeouts()
 	return awaitGroupCommit(b.transactions.AddGroup(caller, groupID))
 }
 
 // StageOffsets durably keeps offsets for a group to have committed if the caller's transaction commits. An error that
 // it returns is that of every partition without an Err of its own.
-func (b *Broker) StageOffsets(_ *Session, caller txn.Caller, request group.CommitRequest) error {
+func (b *Broker) StageOffsets(s *Session, caller txn.Caller, request group.CommitRequest) error {
+	if err := cmp.Or(s.Authorize(access.WriteTransaction, caller.TransactionalID), s.Authorize(access.ReadGroup, request.Group)); err != nil {
+		return err
+	}
+	s.screenOffsets(access.ReadTopic, request.Topics)
 	var staged journal.Commit
 	// A fenced producer is told so, whatever has become of its member.
 	_, producerErr := b.transactions.Stage(caller, request.Group, nil)

@@ -20,6 +20,7 @@ type BeatRequest struct {
 	Rack, Pattern, Assignor *string
 	Topics                  []string
 	Owned                   []TopicPartitions
+	Sight                   Sight
 }
 
 // BeatResult answers a heartbeat.
@@ -187,6 +188,9 @@ func (g *managed) succeed(former *seat, who Identity) *seat {
 
 func (g *managed) beat(s *seat, request BeatRequest, claim claim) BeatResult {
 	before := s.assigned
+	if orElse(request.Pattern, s.pattern) != "" {
+		g.lookWith(request.Sight, request.Generation == joiningEpoch)
+	}
 	s = g.restate(s, request)
 	g.assignIfDue()
 	g.reconcile(s, claim)

@@ -37,6 +37,7 @@ type managed struct {
 	static      map[string]*seat // by instance id
 	holders     map[partitionID]*seat
 	patterns    map[string]*pattern
+	sight       Sight // what the patterns may match
 	guests      int
 	offers      map[string]int // how many guests offer each protocol
 

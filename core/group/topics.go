@@ -98,7 +98,7 @@ func (g *managed) topicsMatching(text string) []string {
 	if !p.current {
 		p.topics, p.current = nil, true
 		for name := range g.coordinator.topics {
-			if p.matches(name) {
+			if p.matches(name) && g.sight.sees(name) {
 				p.topics = append(p.topics, name)
 			}
 		}

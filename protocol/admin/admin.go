@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 
+	"weir/core/access"
 	"weir/core/broker"
 	"weir/core/fault"
 )
@@ -14,30 +15,33 @@ import (
 // route is one operation. What serve returns is the reply, or an http.HandlerFunc that writes it.
 type route struct {
 	pattern string
-	serve   func(s *server, session *broker.Session, r *http.Request) (any, error)
+	// right is the chief one that the request needs. One on the cluster is asked for before serve runs. Any other is left
+	// to the broker's method, which knows the resource.
+	right access.Right
+	serve func(s *server, session *broker.Session, r *http.Request) (any, error)
 }
 
 var routes = []route{
-	{"GET /readyz", (*server).ready},
-	{"GET /defaults", (*server).defaults},
-	{"PATCH /defaults", withBody((*server).changeDefaults)},
-	{"GET /topics", (*server).topics},
-	{"POST /topics", withBody((*server).createTopic)},
-	{"GET /topics/{topic}", (*server).topic},
-	{"PATCH /topics/{topic}", withBody((*server).changeTopic)},
-	{"DELETE /topics/{topic}", (*server).deleteTopic},
-	{"POST /topics/{topic}/plan", withBody((*server).planChange)},
-	{"POST /topics/{topic}/locate", withBody((*server).locateKey)},
-	{"POST /backup", (*server).backup},
-	{"GET /handoffs", (*server).handoffs},
-	{"GET /topics/{topic}/handoffs", (*server).handoffs},
-	{"POST /topics/{topic}/release", (*server).releaseHandoff},
-	{"PUT /plugins/{name}", (*server).loadPlugin},
-	{"GET /plugins", (*server).listPlugins},
-	{"GET /plugins/{name}/log", (*server).pluginLog},
-	{"POST /plugins/{name}/rollback", (*server).rollBackPlugin},
-	{"DELETE /plugins/{name}", (*server).removePlugin},
-	{"GET /topics/{name}/flush", (*server).flushState},
+	{"GET /readyz", access.Public, (*server).ready},
+	{"GET /defaults", access.DescribeClusterConfigs, (*server).defaults},
+	{"PATCH /defaults", access.AlterClusterConfigs, withBody((*server).changeDefaults)},
+	{"GET /topics", access.DescribeTopic, (*server).topics},
+	{"POST /topics", access.CreateTopic, withBody((*server).createTopic)},
+	{"GET /topics/{topic}", access.DescribeTopic, (*server).topic},
+	{"PATCH /topics/{topic}", access.AlterTopicConfigs, withBody((*server).changeTopic)},
+	{"DELETE /topics/{topic}", access.DeleteTopic, (*server).deleteTopic},
+	{"POST /topics/{topic}/plan", access.ReadTopic, withBody((*server).planChange)},
+	{"POST /topics/{topic}/locate", access.ReadTopic, withBody((*server).locateKey)},
+	{"POST /backup", access.AlterCluster, (*server).backup},
+	{"GET /handoffs", access.DescribeTopic, (*server).handoffs},
+	{"GET /topics/{topic}/handoffs", access.DescribeTopic, (*server).handoffs},
+	{"POST /topics/{topic}/release", access.ReadGroup, (*server).releaseHandoff},
+	{"PUT /plugins/{name}", access.AlterCluster, (*server).loadPlugin},
+	{"GET /plugins", access.DescribeCluster, (*server).listPlugins},
+	{"GET /plugins/{name}/log", access.AlterCluster, (*server).pluginLog},
+	{"POST /plugins/{name}/rollback", access.AlterCluster, (*server).rollBackPlugin},
+	{"DELETE /plugins/{name}", access.AlterCluster, (*server).removePlugin},
+	{"GET /topics/{name}/flush", access.DescribeTopic, (*server).flushState},
 }
 
 type server struct {
@@ -61,7 +65,7 @@ func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
 	host, _, _ := net.SplitHostPort(r.RemoteAddr)
 	session := s.broker.Connect(host)
 	defer session.Close()
-	result, err := route.serve(s, session, r)
+	result, err := s.serveIfAllowed(route, session, r)
 	if stream, ok := result.(http.HandlerFunc); ok {
 		stream(w, r)
 		return
@@ -71,6 +75,9 @@ func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	status := statusOf(err)
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Weir", charset="UTF-8"`)
+	}
 	if status == http.StatusInternalServerError && r.Context().Err() == nil {
 		s.logger.Error("an HTTP request failed", "route", route.pattern, "error", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"weir/core/access"
 	"weir/core/broker"
 	"weir/core/catalog"
 )
@@ -44,6 +45,9 @@ type TopicChange struct {
 }
 
 func (s *server) changeTopic(session *broker.Session, r *http.Request, change TopicChange) (any, error) {
+	if err := session.Authorize(access.DescribeTopic, r.PathValue("topic")); err != nil { // for the reply
+		return nil, err
+	}
 	ctx, cancel := change.bound(r.Context())
 	defer cancel()
 	if err := s.broker.ChangeTopic(ctx, session, r.PathValue("topic"), change.Proposal); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/fault"
 )
 
@@ -42,6 +43,10 @@ func statusOf(err error) int {
 	switch {
 	case kind == nil, kind == kerr.KafkaStorageError, kind == kerr.UnknownServerError:
 		return http.StatusInternalServerError
+	case kind == kerr.SaslAuthenticationFailed:
+		return http.StatusUnauthorized
+	case access.IsDenial(kind):
+		return http.StatusForbidden
 	case IsNotFound(kind):
 		return http.StatusNotFound
 	case kind == kerr.TopicAlreadyExists:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"weir/core/access"
 	"weir/core/broker"
 	"weir/core/catalog"
 )
@@ -90,6 +91,9 @@ func (s *server) describe(session *broker.Session, name string) (any, error) {
 		return nil, err
 	}
 	layers, err := s.broker.TopicSettings(session, name)
+	if access.IsDenial(err) {
+		return Topic{TopicDescription: *described}, nil
+	}
 	return Topic{TopicDescription: *described, Settings: settingsOf(layers)}, err
 }
 
@@ -99,6 +103,10 @@ func (c Client) Topic(ctx context.Context, name string) (Topic, error) {
 }
 
 func (s *server) createTopic(session *broker.Session, _ *http.Request, wanted NewTopic) (any, error) {
+	// The reply describes the topic, and it must not be refused once the work is done.
+	if err := session.Authorize(access.DescribeTopic, wanted.Name); err != nil {
+		return nil, err
+	}
 	_, err := s.broker.CreateTopic(session, broker.NewTopic{
 		Name: wanted.Name, Partitions: cmp.Or(wanted.Partitions, -1), Replicas: -1, Settings: wanted.Settings,
 	})

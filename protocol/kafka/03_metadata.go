@@ -5,16 +5,18 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/access"
 	"weir/core/broker"
 	"weir/core/fault"
 )
 
-// The operations that exist on a topic and on the cluster, one bit each. Every client may perform them all.
-const (
-	commonOperations  = 1<<kmsg.ACLOperationCreate | 1<<kmsg.ACLOperationAlter | 1<<kmsg.ACLOperationDescribe | 1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs
-	topicOperations   = commonOperations | 1<<kmsg.ACLOperationRead | 1<<kmsg.ACLOperationWrite | 1<<kmsg.ACLOperationDelete
-	clusterOperations = commonOperations | 1<<kmsg.ACLOperationClusterAction | 1<<kmsg.ACLOperationIdempotentWrite
-)
+// operationsOn returns what the client may do to a resource, one bit for each operation.
+func (c *conn) operationsOn(kind kmsg.ACLResourceType, name string) int32 {
+	if kind == kmsg.ACLResourceTypeCluster && !c.session.May(access.DescribeCluster, "") {
+		return 0
+	}
+	return int32(c.session.Rights().On(kind, name))
+}
 
 // metadata describes the broker and the topics asked for, and may create those that are missing.
 func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.MetadataResponse {
@@ -23,12 +25,12 @@ func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.Meta
 	resp.ClusterID = new(c.broker.ClusterID())
 	resp.ControllerID = nodeID
 	if req.IncludeClusterAuthorizedOperations {
-		resp.AuthorizedOperations = clusterOperations
+		resp.AuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeCluster, "")
 	}
 	// Version 0 has no null array, so there an empty one means all.
 	if req.Topics == nil || req.Version == 0 && len(req.Topics) == 0 {
 		for _, info := range c.broker.Topics(c.session) {
-			resp.Topics = append(resp.Topics, topicMetadata(req, info))
+			resp.Topics = append(resp.Topics, c.topicMetadata(req, info))
 		}
 		return resp
 	}
@@ -41,7 +43,7 @@ func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.Meta
 		}
 		described[reference] = true
 		info, err := c.findTopic(reference, autoCreate)
-		topic := topicMetadata(req, info)
+		topic := c.topicMetadata(req, info)
 		topic.ErrorCode = fault.Code(err)
 		if err != nil && req.Version >= 12 && reference.byID() {
 			topic.Topic = nil
@@ -51,11 +53,11 @@ func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.Meta
 	return resp
 }
 
-func topicMetadata(req *kmsg.MetadataRequest, info broker.TopicInfo) kmsg.MetadataResponseTopic {
+func (c *conn) topicMetadata(req *kmsg.MetadataRequest, info broker.TopicInfo) kmsg.MetadataResponseTopic {
 	topic := kmsg.NewMetadataResponseTopic()
 	topic.Topic, topic.TopicID, topic.IsInternal = &info.Name, info.ID, info.Internal()
-	if req.IncludeTopicAuthorizedOperations {
-		topic.AuthorizedOperations = topicOperations
+	if req.IncludeTopicAuthorizedOperations && c.session.May(access.DescribeTopic, info.Name) {
+		topic.AuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeTopic, info.Name)
 	}
 	replicas := []int32{nodeID}
 	topic.Partitions = make([]kmsg.MetadataResponseTopicPartition, info.Partitions)

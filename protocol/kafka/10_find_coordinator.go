@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/access"
 	"weir/core/fault"
 )
 
@@ -16,20 +17,31 @@ const (
 
 // findCoordinator names this broker for every key. Before version 4 the one answer lies in the reply's own fields.
 func (c *conn) findCoordinator(_ context.Context, req *kmsg.FindCoordinatorRequest) *kmsg.FindCoordinatorResponse {
-	found := kmsg.FindCoordinatorResponseCoordinator{NodeID: nodeID, Host: c.advertised.host, Port: c.advertised.port}
-	if req.CoordinatorType != groupCoordinator && req.CoordinatorType != transactionCoordinator {
-		err := fault.New(kerr.InvalidRequest, "there is no coordinator of type %d", req.CoordinatorType)
-		found = kmsg.FindCoordinatorResponseCoordinator{NodeID: -1, Port: -1, ErrorCode: fault.Code(err), ErrorMessage: errorText(err)}
-	}
-	if req.CoordinatorType == groupCoordinator {
-		c.broker.FindGroupCoordinator(c.session)
-	}
-	resp := &kmsg.FindCoordinatorResponse{
-		ErrorCode: found.ErrorCode, ErrorMessage: found.ErrorMessage, NodeID: found.NodeID, Host: found.Host, Port: found.Port,
+	resp := kmsg.NewPtrFindCoordinatorResponse()
+	if req.Version < 4 {
+		found := c.coordinatorOf(req.CoordinatorType, req.CoordinatorKey)
+		resp.ErrorCode, resp.ErrorMessage, resp.NodeID, resp.Host, resp.Port = found.ErrorCode, found.ErrorMessage, found.NodeID, found.Host, found.Port
 	}
 	for _, key := range req.CoordinatorKeys {
-		found.Key = key
-		resp.Coordinators = append(resp.Coordinators, found)
+		resp.Coordinators = append(resp.Coordinators, c.coordinatorOf(req.CoordinatorType, key))
 	}
 	return resp
+}
+
+func (c *conn) coordinatorOf(kind int8, key string) kmsg.FindCoordinatorResponseCoordinator {
+	var err error
+	switch kind {
+	case groupCoordinator:
+		if err = c.session.Authorize(access.DescribeGroup, key); err == nil {
+			c.broker.FindGroupCoordinator(c.session)
+		}
+	case transactionCoordinator:
+		err = c.session.Authorize(access.DescribeTransaction, key)
+	default:
+		err = fault.New(kerr.InvalidRequest, "there is no coordinator of type %d", kind)
+	}
+	if err != nil {
+		return kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: -1, Port: -1, ErrorCode: fault.Code(err), ErrorMessage: errorText(err)}
+	}
+	return kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: nodeID, Host: c.advertised.host, Port: c.advertised.port}
 }

@@ -11,10 +11,6 @@ import (
 	"weir/core/group"
 )
 
-// allGroupOperations has a bit for each thing that can be done to a group.
-const allGroupOperations = 1<<kmsg.ACLOperationRead | 1<<kmsg.ACLOperationDelete | 1<<kmsg.ACLOperationDescribe |
-	1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs
-
 // describeGroups knows only classic groups, as on Kafka. ConsumerGroupDescribe is for the others.
 func (c *conn) describeGroups(_ context.Context, req *kmsg.DescribeGroupsRequest) *kmsg.DescribeGroupsResponse {
 	resp := kmsg.NewPtrDescribeGroupsResponse()
@@ -33,7 +29,7 @@ func (c *conn) describeGroups(_ context.Context, req *kmsg.DescribeGroupsRequest
 		if err != nil {
 			described.ErrorCode, described.ErrorMessage = fault.Code(err), errorText(err)
 		} else if req.IncludeAuthorizedOperations {
-			described.AuthorizedOperations = allGroupOperations
+			described.AuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeGroup, id)
 		}
 		for _, member := range description.Members {
 			described.Members = append(described.Members, kmsg.DescribeGroupsResponseGroupMember{

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/access"
 	"weir/core/broker"
 	"weir/core/catalog"
 	"weir/core/fault"
@@ -34,7 +35,7 @@ func (c *conn) nameErrorFirst(name string, err error) error {
 		return nil
 	}
 	_, nameErr := c.broker.CreateTopic(c.session, broker.NewTopic{Name: name, Partitions: -1, Replicas: -1, ValidateOnly: true})
-	if errors.Is(nameErr, kerr.TopicAlreadyExists) || errors.Is(nameErr, kerr.InvalidTopicException) {
+	if errors.Is(nameErr, kerr.TopicAlreadyExists) || errors.Is(nameErr, kerr.InvalidTopicException) || access.IsDenial(nameErr) {
 		return nameErr
 	}
 	return err
@@ -62,8 +63,7 @@ func (c *conn) createTopic(topic kmsg.CreateTopicsRequestTopic, validateOnly boo
 
 	layers, err := c.broker.TopicSettings(c.session, topic.Topic)
 	if validateOnly {
-		layers, err = c.broker.DefaultSettings(c.session)
-		layers.Topic = settings
+		layers, err = c.broker.SettingsIfCreated(c.session, topic.Topic, settings)
 	}
 	if result.ConfigErrorCode = fault.Code(err); err == nil {
 		for _, setting := range catalog.Describe(layers) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/access"
 	"weir/core/catalog"
 	"weir/core/fault"
 )
@@ -35,7 +36,7 @@ func (c *conn) describeConfigs(_ context.Context, req *kmsg.DescribeConfigsReque
 
 func (c *conn) describe(r resource) ([]catalog.Described, error) {
 	layers, err := c.settingsOf(r)
-	if err != nil && r.isTopic() {
+	if err != nil && r.isTopic() && !access.IsDenial(err) {
 		return nil, cmp.Or(catalog.CheckTopicName(r.name), err)
 	} else if err != nil {
 		return nil, err

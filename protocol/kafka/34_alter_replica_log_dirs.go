@@ -1,11 +1,13 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/access"
 	"weir/core/fault"
 )
 
@@ -17,11 +19,11 @@ func (c *conn) alterReplicaLogDirs(_ context.Context, req *kmsg.AlterReplicaLogD
 		for _, topic := range wanted.Topics {
 			answers := kmsg.AlterReplicaLogDirsResponseTopic{Topic: topic.Topic}
 			for _, partition := range topic.Partitions {
-				code := fault.Code(directoryErr)
+				code := fault.Code(cmp.Or(c.session.Authorize(access.AlterCluster, ""), directoryErr))
 				if code == 0 && wanted.Dir != directory.Path {
 					code = kerr.LogDirNotFound.Code
 				} else if code == 0 {
-					code = fault.Code(c.checkPartition(topic.Topic, partition))
+					code = fault.Code(c.broker.CheckPartition(c.session, topic.Topic, partition))
 				}
 				answers.Partitions = append(answers.Partitions, kmsg.AlterReplicaLogDirsResponseTopicPartition{Partition: partition, ErrorCode: code})
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/access"
 	"weir/core/fault"
 )
 
@@ -16,6 +17,10 @@ const metadataTopic = "__cluster_metadata"
 // describeQuorum describes a quorum of one, which has never had an election.
 func (c *conn) describeQuorum(_ context.Context, req *kmsg.DescribeQuorumRequest) *kmsg.DescribeQuorumResponse {
 	resp := kmsg.NewPtrDescribeQuorumResponse()
+	if err := c.session.Authorize(access.DescribeCluster, ""); err != nil {
+		resp.ErrorCode, resp.ErrorMessage = fault.Code(err), errorText(err)
+		return resp
+	}
 	if len(req.Topics) == 1 && req.Topics[0].Topic == metadataTopic && len(req.Topics[0].Partitions) == 1 && req.Topics[0].Partitions[0].Partition == 0 {
 		position, now := c.broker.JournalPosition(c.session), time.Now().UnixMilli()
 		resp.Topics = []kmsg.DescribeQuorumResponseTopic{{Topic: metadataTopic, Partitions: []kmsg.DescribeQuorumResponseTopicPartition{{

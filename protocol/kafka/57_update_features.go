@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/access"
 	"weir/core/fault"
 )
 
@@ -17,8 +18,12 @@ var features = []kmsg.ApiVersionsResponseFinalizedFeature{
 }
 
 // updateFeatures accepts a request that changes nothing, and refuses any other as a whole.
-func (*conn) updateFeatures(_ context.Context, req *kmsg.UpdateFeaturesRequest) *kmsg.UpdateFeaturesResponse {
+func (c *conn) updateFeatures(_ context.Context, req *kmsg.UpdateFeaturesRequest) *kmsg.UpdateFeaturesResponse {
 	resp := kmsg.NewPtrUpdateFeaturesResponse()
+	if err := c.session.Authorize(access.AlterCluster, ""); err != nil {
+		resp.ErrorCode, resp.ErrorMessage = fault.Code(err), errorText(err)
+		return resp
+	}
 	for _, update := range req.FeatureUpdates {
 		var level int16
 		if i := slices.IndexFunc(features, func(f kmsg.ApiVersionsResponseFinalizedFeature) bool { return f.Name == update.Feature }); i >= 0 {

@@ -27,7 +27,7 @@ func (c *conn) describeCluster(_ context.Context, req *kmsg.DescribeClusterReque
 	resp.ControllerID = nodeID
 	resp.Brokers = []kmsg.DescribeClusterResponseBroker{{NodeID: nodeID, Host: c.advertised.host, Port: c.advertised.port}}
 	if req.IncludeClusterAuthorizedOperations {
-		resp.ClusterAuthorizedOperations = clusterOperations
+		resp.ClusterAuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeCluster, "")
 	}
 	return resp
 }

@@ -19,7 +19,7 @@ func (c *conn) consumerGroupDescribe(_ context.Context, req *kmsg.ConsumerGroupD
 		described.State, described.AssignorName = string(description.State), description.Assignor
 		described.Epoch, described.AssignmentEpoch = description.Epoch, description.TargetEpoch
 		if err == nil && req.IncludeAuthorizedOperations {
-			described.AuthorizedOperations = allGroupOperations
+			described.AuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeGroup, id)
 		}
 		for _, member := range description.Members {
 			described.Members = append(described.Members, describedConsumer(member))

@@ -7,6 +7,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/access"
+	"weir/core/fault"
 )
 
 // resourceTypes are all that Kafka knows. Weir has no loggers or client metrics that have settings.
@@ -18,6 +21,10 @@ var resourceTypes = []kmsg.ConfigResourceType{
 // listConfigResources lists what has settings. Version 0 asks only for subscriptions to client metrics.
 func (c *conn) listConfigResources(_ context.Context, req *kmsg.ListConfigResourcesRequest) *kmsg.ListConfigResourcesResponse {
 	resp := kmsg.NewPtrListConfigResourcesResponse()
+	if err := c.session.Authorize(access.DescribeClusterConfigs, ""); err != nil {
+		resp.ErrorCode = fault.Code(err)
+		return resp
+	}
 	for _, kind := range req.ResourceTypes {
 		if !slices.Contains(resourceTypes, kmsg.ConfigResourceType(kind)) {
 			resp.ErrorCode = kerr.UnsupportedVersion.Code

@@ -40,7 +40,7 @@ func (c *conn) describeTopicPartitions(_ context.Context, req *kmsg.DescribeTopi
 		info, err := c.broker.Topic(c.session, name, false)
 		count := min(max(info.Partitions-first, 0), room)
 		if err == nil {
-			resp.Topics = append(resp.Topics, describedTopic(info, first, count))
+			resp.Topics = append(resp.Topics, c.describedTopic(info, first, count))
 		} else if !all {
 			resp.Topics = append(resp.Topics, undescribedTopic(name, err))
 		}
@@ -72,8 +72,9 @@ func undescribedTopic(name string, err error) kmsg.DescribeTopicPartitionsRespon
 	return topic
 }
 
-func describedTopic(info broker.TopicInfo, first, count int32) kmsg.DescribeTopicPartitionsResponseTopic {
-	topic := kmsg.DescribeTopicPartitionsResponseTopic{Topic: &info.Name, TopicID: info.ID, IsInternal: info.Internal(), AuthorizedOperations: topicOperations}
+func (c *conn) describedTopic(info broker.TopicInfo, first, count int32) kmsg.DescribeTopicPartitionsResponseTopic {
+	topic := kmsg.DescribeTopicPartitionsResponseTopic{Topic: &info.Name, TopicID: info.ID, IsInternal: info.Internal()}
+	topic.AuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeTopic, info.Name)
 	replicas, none := []int32{nodeID}, []int32{}
 	for i := range count {
 		topic.Partitions = append(topic.Partitions, kmsg.DescribeTopicPartitionsResponseTopicPartition{

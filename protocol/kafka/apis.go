@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/core/access"
 )
 
 // api is one kind of request that the broker serves.
@@ -13,7 +15,18 @@ type api struct {
 	key        kmsg.Key
 	minVersion int16
 	maxVersion int16
-	serve      handler
+	// right is the chief one that the request needs. The broker's method asks for it, or the handler if there is none.
+	right access.Right
+	serve handler
+}
+
+// Rights returns the chief right that each API needs.
+func Rights() map[kmsg.Key]access.Right {
+	rights := map[kmsg.Key]access.Right{}
+	for _, row := range apiTable() {
+		rights[row.key] = row.right
+	}
+	return rights
 }
 
 // handler answers a request. An error closes the connection.
@@ -23,51 +36,51 @@ type handler func(*conn, request) error
 // Produce stops before version 12, in which a batch joins its transaction by itself.
 func apiTable() []api {
 	return []api{
-		{kmsg.Produce, 0, 11, (*conn).produce},
-		{kmsg.Fetch, 4, 18, (*conn).fetch},
-		{kmsg.ListOffsets, 1, 11, decoded((*conn).listOffsets)},
-		{kmsg.Metadata, 0, 13, decoded((*conn).metadata)},
-		{kmsg.OffsetCommit, 2, 10, decoded((*conn).offsetCommit)},
-		{kmsg.OffsetFetch, 1, 10, decoded((*conn).offsetFetch)},
-		{kmsg.FindCoordinator, 0, 6, decoded((*conn).findCoordinator)},
-		{kmsg.JoinGroup, 0, 9, decoded((*conn).joinGroup)},
-		{kmsg.Heartbeat, 0, 4, decoded((*conn).heartbeat)},
-		{kmsg.LeaveGroup, 0, 5, decoded((*conn).leaveGroup)},
-		{kmsg.SyncGroup, 0, 5, decoded((*conn).syncGroup)},
-		{kmsg.DescribeGroups, 0, 6, decoded((*conn).describeGroups)},
-		{kmsg.ListGroups, 0, 5, decoded((*conn).listGroups)},
-		{kmsg.ApiVersions, 0, maxAPIVersionsVersion, (*conn).negotiate},
-		{kmsg.CreateTopics, 0, 7, decoded((*conn).createTopics)},
-		{kmsg.DeleteTopics, 0, 6, decoded((*conn).deleteTopics)},
-		{kmsg.DeleteRecords, 0, 2, decoded((*conn).deleteRecords)},
-		{kmsg.InitProducerID, 0, 4, decoded((*conn).initProducerID)},
-		{kmsg.OffsetForLeaderEpoch, 2, 4, decoded((*conn).offsetForLeaderEpoch)},
-		{kmsg.AddPartitionsToTxn, 0, 3, decoded((*conn).addPartitionsToTxn)},
-		{kmsg.AddOffsetsToTxn, 0, 3, decoded((*conn).addOffsetsToTxn)},
-		{kmsg.EndTxn, 0, 3, decoded((*conn).endTxn)},
-		{kmsg.WriteTxnMarkers, 1, 1, decoded((*conn).writeTxnMarkers)},
-		{kmsg.TxnOffsetCommit, 0, 3, decoded((*conn).txnOffsetCommit)},
-		{kmsg.DescribeConfigs, 0, 4, decoded((*conn).describeConfigs)},
-		{kmsg.AlterConfigs, 0, 2, decoded((*conn).alterConfigs)},
-		{kmsg.AlterReplicaLogDirs, 1, 2, decoded((*conn).alterReplicaLogDirs)},
-		{kmsg.DescribeLogDirs, 1, 5, decoded((*conn).describeLogDirs)},
-		{kmsg.CreatePartitions, 0, 3, decoded((*conn).createPartitions)},
-		{kmsg.DeleteGroups, 0, 3, decoded((*conn).deleteGroups)},
-		{kmsg.ElectLeaders, 0, 2, decoded((*conn).electLeaders)},
-		{kmsg.IncrementalAlterConfigs, 0, 1, decoded((*conn).incrementalAlterConfigs)},
-		{kmsg.AlterPartitionAssignments, 0, 1, decoded((*conn).alterPartitionReassignments)},
-		{kmsg.ListPartitionReassignments, 0, 0, decoded((*conn).listPartitionReassignments)},
-		{kmsg.OffsetDelete, 0, 0, decoded((*conn).offsetDelete)},
-		{kmsg.DescribeQuorum, 0, 2, decoded((*conn).describeQuorum)},
-		{kmsg.UpdateFeatures, 0, 2, decoded((*conn).updateFeatures)},
-		{kmsg.DescribeCluster, 0, 2, decoded((*conn).describeCluster)},
-		{kmsg.ConsumerGroupHeartbeat, 0, 1, decoded((*conn).consumerGroupHeartbeat)},
-		{kmsg.ConsumerGroupDescribe, 0, 1, decoded((*conn).consumerGroupDescribe)},
-		{kmsg.DescribeProducers, 0, 0, decoded((*conn).describeProducers)},
-		{kmsg.DescribeTransactions, 0, 0, decoded((*conn).describeTransactions)},
-		{kmsg.ListTransactions, 0, 2, decoded((*conn).listTransactions)},
-		{kmsg.ListConfigResources, 0, 1, decoded((*conn).listConfigResources)},
-		{kmsg.DescribeTopicPartitions, 0, 0, decoded((*conn).describeTopicPartitions)},
+		{kmsg.Produce, 0, 11, access.WriteTopic, (*conn).produce},
+		{kmsg.Fetch, 4, 18, access.ReadTopic, (*conn).fetch},
+		{kmsg.ListOffsets, 1, 11, access.DescribeTopic, decoded((*conn).listOffsets)},
+		{kmsg.Metadata, 0, 13, access.DescribeTopic, decoded((*conn).metadata)},
+		{kmsg.OffsetCommit, 2, 10, access.ReadGroup, decoded((*conn).offsetCommit)},
+		{kmsg.OffsetFetch, 1, 10, access.DescribeGroup, decoded((*conn).offsetFetch)},
+		{kmsg.FindCoordinator, 0, 6, access.DescribeGroup, decoded((*conn).findCoordinator)},
+		{kmsg.JoinGroup, 0, 9, access.ReadGroup, decoded((*conn).joinGroup)},
+		{kmsg.Heartbeat, 0, 4, access.ReadGroup, decoded((*conn).heartbeat)},
+		{kmsg.LeaveGroup, 0, 5, access.ReadGroup, decoded((*conn).leaveGroup)},
+		{kmsg.SyncGroup, 0, 5, access.ReadGroup, decoded((*conn).syncGroup)},
+		{kmsg.DescribeGroups, 0, 6, access.DescribeGroup, decoded((*conn).describeGroups)},
+		{kmsg.ListGroups, 0, 5, access.DescribeGroup, decoded((*conn).listGroups)},
+		{kmsg.ApiVersions, 0, maxAPIVersionsVersion, access.Public, (*conn).negotiate},
+		{kmsg.CreateTopics, 0, 7, access.CreateTopic, decoded((*conn).createTopics)},
+		{kmsg.DeleteTopics, 0, 6, access.DeleteTopic, decoded((*conn).deleteTopics)},
+		{kmsg.DeleteRecords, 0, 2, access.DeleteTopic, decoded((*conn).deleteRecords)},
+		{kmsg.InitProducerID, 0, 4, access.WriteTransaction, decoded((*conn).initProducerID)},
+		{kmsg.OffsetForLeaderEpoch, 2, 4, access.DescribeTopic, decoded((*conn).offsetForLeaderEpoch)},
+		{kmsg.AddPartitionsToTxn, 0, 3, access.WriteTransaction, decoded((*conn).addPartitionsToTxn)},
+		{kmsg.AddOffsetsToTxn, 0, 3, access.WriteTransaction, decoded((*conn).addOffsetsToTxn)},
+		{kmsg.EndTxn, 0, 3, access.WriteTransaction, decoded((*conn).endTxn)},
+		{kmsg.WriteTxnMarkers, 1, 1, access.AlterCluster, decoded((*conn).writeTxnMarkers)},
+		{kmsg.TxnOffsetCommit, 0, 3, access.WriteTransaction, decoded((*conn).txnOffsetCommit)},
+		{kmsg.DescribeConfigs, 0, 4, access.DescribeTopicConfigs, decoded((*conn).describeConfigs)},
+		{kmsg.AlterConfigs, 0, 2, access.AlterTopicConfigs, decoded((*conn).alterConfigs)},
+		{kmsg.AlterReplicaLogDirs, 1, 2, access.AlterCluster, decoded((*conn).alterReplicaLogDirs)},
+		{kmsg.DescribeLogDirs, 1, 5, access.DescribeCluster, decoded((*conn).describeLogDirs)},
+		{kmsg.CreatePartitions, 0, 3, access.AlterTopic, decoded((*conn).createPartitions)},
+		{kmsg.DeleteGroups, 0, 3, access.DeleteGroup, decoded((*conn).deleteGroups)},
+		{kmsg.ElectLeaders, 0, 2, access.AlterCluster, decoded((*conn).electLeaders)},
+		{kmsg.IncrementalAlterConfigs, 0, 1, access.AlterTopicConfigs, decoded((*conn).incrementalAlterConfigs)},
+		{kmsg.AlterPartitionAssignments, 0, 1, access.AlterCluster, decoded((*conn).alterPartitionReassignments)},
+		{kmsg.ListPartitionReassignments, 0, 0, access.DescribeCluster, decoded((*conn).listPartitionReassignments)},
+		{kmsg.OffsetDelete, 0, 0, access.DeleteGroup, decoded((*conn).offsetDelete)},
+		{kmsg.DescribeQuorum, 0, 2, access.DescribeCluster, decoded((*conn).describeQuorum)},
+		{kmsg.UpdateFeatures, 0, 2, access.AlterCluster, decoded((*conn).updateFeatures)},
+		{kmsg.DescribeCluster, 0, 2, access.LoggedIn, decoded((*conn).describeCluster)},
+		{kmsg.ConsumerGroupHeartbeat, 0, 1, access.ReadGroup, decoded((*conn).consumerGroupHeartbeat)},
+		{kmsg.ConsumerGroupDescribe, 0, 1, access.DescribeGroup, decoded((*conn).consumerGroupDescribe)},
+		{kmsg.DescribeProducers, 0, 0, access.ReadTopic, decoded((*conn).describeProducers)},
+		{kmsg.DescribeTransactions, 0, 0, access.DescribeTransaction, decoded((*conn).describeTransactions)},
+		{kmsg.ListTransactions, 0, 2, access.DescribeTransaction, decoded((*conn).listTransactions)},
+		{kmsg.ListConfigResources, 0, 1, access.DescribeClusterConfigs, decoded((*conn).listConfigResources)},
+		{kmsg.DescribeTopicPartitions, 0, 0, access.DescribeTopic, decoded((*conn).describeTopicPartitions)},
 	}
 }
 

@@ -77,12 +77,3 @@ func checkReplicas(replicas []int32) error {
 	}
 	return nil
 }
-
-// checkPartition returns why a partition does not exist, if it does not.
-func (c *conn) checkPartition(topic string, partition int32) error {
-	info, err := c.existingTopic(topic)
-	if err == nil && (partition < 0 || partition >= info.Partitions) {
-		return fault.New(kerr.UnknownTopicOrPartition, "there is no partition %d of topic %.249q", partition, topic)
-	}
-	return err
-}
