@@ -23,9 +23,6 @@ type Reader struct {
 // Reset ends the life of every Record that the Reader has returned, so that their space can be used again.
 func (r *Reader) Reset() { r.space = recycle(r.space) }
 
-// Footprint returns the memory that the Reader holds.
-func (r *Reader) Footprint() int { return cap(r.space) }
-
 // Records appends the records of a stored batch to into. They are valid until Reset, and while b is unchanged.
 // The batch may have gaps in its offsets, or no records. Its checksum is left to Batch.Intact.
 func (r *Reader) Records(b Batch, into []Record) ([]Record, error) {

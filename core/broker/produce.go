@@ -100,6 +100,7 @@ func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 		}
 		b.appendSent(s, t, a, r.Acks, now)
 		t.mu.Unlock()
+		a.work.Settle()
 		r.appends, workBytes = append(r.appends, a), workBytes+a.work.Footprint()
 	}
 }
@@ -163,6 +164,7 @@ func (a *appending) refuse(err error) {
 }
 
 func (a *appending) recycle() {
+	a.work.Settle()
 	a.view, a.guard = nil, nil
 	appendings.Put(a)
 }

@@ -2,6 +2,7 @@ package route
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -37,14 +38,20 @@ type Piece struct {
 	Keyed, Moved bool
 }
 
-// Work takes one request's batches for one topic from lanes to pieces. Its zero value works, and it can be reused.
+// Work takes one request's batches for one topic from lanes to pieces. It can be reused: each use starts with Reset.
 type Work struct {
 	Lanes  []Lane
 	Pieces []Piece
 
-	reader       batch.Reader
-	recompressed []byte
-	placer       placer
+	// The pieces lie in these, or in the request.
+	recompressed, built []byte
+	*scratch
+}
+
+// scratch is what a Work needs only until its pieces are final. Few are in use at once, so they stay in the processor's cache.
+type scratch struct {
+	reader batch.Reader
+	placer placer
 	// These have one element for each record.
 	records      []batch.Record
 	keys         [][]byte
@@ -58,25 +65,36 @@ type Work struct {
 	ends           []int32 // by partition; all 0 between uses
 	touched        []int32 // partitions
 	builder        batch.Builder
-	built          []byte
 	builtEnds      []int
+	prefetched     byte
 }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Reset readies the work for another request. The pieces are invalid from then on.
 func (w *Work) Reset() {
-	if cap(w.records) > MaxRecords/16 || cap(w.built)+cap(w.recompressed) > 16<<20 {
+	w.Settle()
+	if cap(w.built)+cap(w.recompressed) > 16<<20 {
 		*w = Work{} // one huge request should not pin its memory
 	}
-	w.reader.Reset()
-	w.recompressed = w.recompressed[:0]
-	w.Lanes, w.Pieces, w.merged = w.Lanes[:0], w.Pieces[:0], w.merged[:0]
+	w.scratch, _ = scratches.Get().(*scratch)
+	w.Lanes, w.Pieces, w.recompressed, w.merged = w.Lanes[:0], w.Pieces[:0], w.recompressed[:0], w.merged[:0]
 	w.records, w.keys, w.destinations, w.laneOf = w.records[:0], w.keys[:0], w.destinations[:0], w.laneOf[:0]
 }
 
-// Footprint returns about how much memory the work holds.
+// Footprint returns about how much memory settled work holds.
 func (w *Work) Footprint() int {
-	const emptyBytes, recordBytes = 2 << 10, 160
-	return emptyBytes + w.reader.Footprint() + cap(w.recompressed) + cap(w.built) + cap(w.records)*recordBytes
+	const emptyBytes = 2 << 10
+	return emptyBytes + cap(w.recompressed) + cap(w.built)
+}
+
+// Settle gives up all but the lanes and the pieces, which are final.
+func (w *Work) Settle() {
+	if w.scratch != nil && cap(w.records) <= MaxRecords/16 {
+		w.reader.Reset()
+		scratches.Put(w.scratch)
+	}
+	w.scratch = nil
 }
 
 // Add checks the bytes that a producer sent to a partition, and makes them the next lane. If there is a router, it
@@ -238,6 +256,18 @@ func (w *Work) sortByPartition() {
 	}
 }
 
+const prefetchRecords = 32
+
+// prefetch touches records that lie all over a request, so that the processor waits for them all at once.
+func (w *Work) prefetch(records []int32) {
+	var sum byte
+	for _, i := range records {
+		body := w.records[i].Body
+		sum += body[0] + body[len(body)/2] + body[len(body)-1]
+	}
+	w.prefetched = sum
+}
+
 // buildPiece makes one batch of as many of the records as can share it, and returns how many that was.
 func (w *Work) buildPiece(records []int32, maxBytes int) int {
 	piece := Piece{Partition: w.destinations[records[0]].Partition, Lane: -1}
@@ -245,7 +275,10 @@ func (w *Work) buildPiece(records []int32, maxBytes int) int {
 	traits := w.Lanes[lane].traits
 	w.builder.Start(w.built, traits)
 	const framing = 20 // at most: a record's length, attributes and two deltas
-	for _, i := range records {
+	for n, i := range records {
+		if n%prefetchRecords == 0 {
+			w.prefetch(records[n:min(n+prefetchRecords, len(records))])
+		}
 		record, to := &w.records[i], w.destinations[i]
 		if to.Partition != piece.Partition || (w.builder.Count() > 0 && w.builder.Len()+len(record.Body)+framing > maxBytes) {
 			break
