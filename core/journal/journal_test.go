@@ -103,14 +103,39 @@ func TestDamageBeforeASyncedFrameIsNoTornTail(t *testing.T) {
 }
 
 func TestAMissingFileIsDamage(t *testing.T) {
-	disk := vfs.NewSim(1)
-	j, from := create(t, disk)
+	whole := vfs.NewSim(1)
+	j, from := create(t, whole)
 	for range 40 {
 		write(t, j, strings.Repeat("x", 100))
 	}
-	check(t, disk.Remove("journal/0000000003.journal"))
-	if _, _, err := replay(disk, from); !errors.Is(err, fault.ErrDamaged) {
-		t.Fatalf("got %v", err)
+	for _, name := range must(whole.List(journal.Dir)) {
+		disk := whole.Fork()
+		check(t, disk.Remove("journal/"+name))
+		if _, _, err := replay(disk, from); !errors.Is(err, fault.ErrDamaged) || !strings.Contains(err.Error(), name) {
+			t.Errorf("without %s: got %v", name, err)
+		}
+	}
+}
+
+func TestASealThatAKillLeftUnsyncedSurvivesALaterPowerCut(t *testing.T) {
+	for seed := range uint64(20) {
+		first := vfs.NewSim(seed)
+		from := &journal.Checkpoint{Position: must(journal.Create(first))}
+		check(t, first.SyncDir("."))
+		var disk *vfs.Sim
+		sealed := false
+		first.Intercept(func(op vfs.Op, _ string) error {
+			if sealed = sealed || op == vfs.OpWrite; sealed && op == vfs.OpSync {
+				disk = first.Kill()
+			}
+			return nil
+		})
+		_, _ = journal.Open(first, from, from.Position, fileBytes)
+		_, end, err := replay(disk, from)
+		check(t, err)
+		must(journal.Open(disk, from, end, fileBytes))
+		_, _, err = replay(disk.PowerCut(), from)
+		check(t, err)
 	}
 }
 

@@ -102,13 +102,9 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 			return nil, err
 		}
 	}
-	if end.offset() == 0 && end.file() > from.Position.file() {
-		// The seal that led here may be one that a killed process wrote, and did not live to sync.
-		sealed, err := fs.Open(fileName(end.file() - 1))
-		if err != nil {
-			return nil, err
-		}
-		if err := errors.Join(sealed.Sync(), sealed.Close()); err != nil {
+	// A process may have been killed between writing a seal and syncing it.
+	if end.file() > from.Position.file() {
+		if err := syncFile(fs, end.file()-1); err != nil {
 			return nil, err
 		}
 	}
@@ -126,6 +122,14 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 		return nil, errors.Join(err, file.Close())
 	}
 	return j, nil
+}
+
+func syncFile(fs vfs.FS, number uint32) error {
+	file, err := fs.Open(fileName(number))
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
 }
 
 func listNumbers(fs vfs.FS) (numbers []uint32, err error) {
