@@ -1,5 +1,5 @@
 // Package crash runs the real core on a simulated disk and clock, and checks what would be left by a crash before each
-// call that changes the disk. A seed fixes a whole run.
+// call that changes the disk. A seed fixes a whole run. Scripts on the same rig try full disks, damage and backups.
 package crash
 
 import (

@@ -26,6 +26,8 @@ func (w *world) step() {
 		w.consume(pick(w, w.topics...))
 	case n < 68:
 		w.transact()
+	case n < 69:
+		w.restore()
 	case n < 86:
 		w.clock.Advance(time.Duration(1+w.random.IntN(300)) * time.Millisecond)
 	case n < 89:

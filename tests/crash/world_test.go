@@ -132,13 +132,27 @@ func (w *world) checkCrashBefore(op vfs.Op, name string) {
 	if cut {
 		disk, how = disk.PowerCut(), "power cut"
 	}
-	s, err := open(disk, clock.NewSim(w.clock.Now()), w.tuning)
-	if err == nil {
-		_, err = w.audit(s, cut || w.powerWasCut, w.chance(1, 2))
-	}
-	if err != nil {
+	if err := w.auditDisk(disk, cut || w.powerWasCut); err != nil {
 		w.report(fmt.Errorf("after a %s before %s %s: %w", how, op, name, err))
 	}
+}
+
+func (w *world) auditDisk(disk *vfs.Sim, powerWasCut bool) error {
+	// No crash leaves anything that counts as damage.
+	if len(w.records) > 0 && w.chance(1, 10) {
+		report, err := broker.Verify(disk)
+		if i := slices.IndexFunc(report.Findings, func(f *broker.Finding) bool { return !f.Harmless }); i >= 0 {
+			err = errors.New(report.Findings[i].Problem)
+		}
+		if err != nil {
+			return fmt.Errorf("verifying: %w", err)
+		}
+	}
+	s, err := open(disk, clock.NewSim(w.clock.Now()), w.tuning)
+	if err == nil {
+		_, err = w.audit(s, powerWasCut, w.chance(1, 2))
+	}
+	return err
 }
 
 func (w *world) crash() {
