@@ -10,7 +10,7 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 # -parallel: those tests mostly wait, so more of them fit than there are cores.
 GO_TEST := go test -count=1 -parallel 4
 
-.PHONY: run build test lint compat compat-full mutants demo bench bench-homes bench-plugins
+.PHONY: run build test lint compat compat-full powercut mutants demo bench bench-homes bench-plugins
 
 run: build
 	exec bin/weir serve --config broker.toml $(ARGS)
@@ -36,6 +36,9 @@ compat:
 compat-full:
 	$(GO_TEST) -tags compat -timeout 60m ./tests/compat ./tests/differential $(ARGS) -full
 	$(GO_TEST) -tags compat -run ApacheKafka ./tests/transactions $(ARGS)
+
+powercut:
+	@go run ./tests/powercut $(ARGS)
 
 mutants:
 	@go run ./tests/mutants

@@ -96,9 +96,17 @@ func (b *Broker) syncIfDue(t *topic, alarm time.Time) {
 	b.setAlarm(t)
 }
 
-// syncTopic returns once all that was appended to a topic before the call survives a power cut.
+// syncTopic returns once all that was appended to a topic before the call survives a power cut. Its empty append
+// tells recovery so, which then takes a flaw in those records for damage, and not for the work of a power cut.
 func (b *Broker) syncTopic(t *topic) error {
-	return b.pipeline.Submit(&commit.Ticket{Stream: &t.stream, Sync: true}).Wait()
+	ticket := &commit.Ticket{Stream: &t.stream, Sync: true, Aloof: true}
+	t.mu.Lock()
+	if !t.gone.Load() {
+		ticket.Entry, _ = (&appendEntry{topic: t.id, synced: true}).encode(nil, nil)
+	}
+	b.pipeline.Submit(ticket)
+	t.mu.Unlock()
+	return ticket.Wait()
 }
 
 // FlushState says the most that a power cut could cost a topic now.

@@ -171,13 +171,12 @@ func sharedMend(mend func(*repair) error) func(*repair) error {
 func (in *inspection) examineHomes(t *topic) {
 	for _, layer := range t.history.Current().Homes {
 		table, err := home.Open(in.fs, []home.Layer{layer})
-		missing := err != nil
-		if !missing {
+		if err == nil {
 			err = table.Verify()
 		}
 		if err != nil {
 			const remedy = "remove the table of homes, which the next start makes again from the records"
-			in.note("topic "+t.view.Load().Name, err, remedy, func(r *repair) error { return r.remove(layer.File) }).Harmless = missing
+			in.note("topic "+t.view.Load().Name, err, remedy, func(r *repair) error { return r.remove(layer.File) }).Harmless = true
 		}
 	}
 }

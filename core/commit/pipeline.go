@@ -150,7 +150,7 @@ func (p *Pipeline) settleWritten(group []*Ticket) {
 			t.finish(p.err)
 		case t.Sync:
 			p.waiting = append(p.waiting, t)
-			if s != nil && len(t.Entry) > 0 { // a bare sync holds nobody up
+			if s != nil && len(t.Entry) > 0 && !t.Aloof {
 				s.lastWaiting = t
 			}
 		case s != nil && s.lastWaiting != nil:

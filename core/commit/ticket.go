@@ -25,6 +25,8 @@ type Ticket struct {
 	At             time.Time
 	// Sync makes the commit wait until the entry, and the whole stream before it, survives a power cut.
 	Sync bool
+	// Aloof lets the stream's later tickets commit without waiting for that sync, as they do after one with no Entry.
+	Aloof bool
 	// Patient leaves that sync to someone else, who has promised one.
 	Patient     bool
 	WriteBehind bool

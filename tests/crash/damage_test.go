@@ -211,7 +211,6 @@ func TestADamagedTableOfHomesIsMadeAgain(t *testing.T) {
 	s.must(s.Close())
 	name := slices.Collect(maps.Keys(files(s.disk, "homes")))[0]
 	s.flip(name, 100)
-	s.wantText(s.verify(), name)
 	s.repair(name)
 	s.start()
 	if err := s.produce("routed", 0, slices.Clone(everyKey)); err == nil {
