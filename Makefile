@@ -10,7 +10,7 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 # -parallel: those tests mostly wait, so more of them fit than there are cores.
 GO_TEST := go test -count=1 -parallel 4
 
-.PHONY: run build test lint compat compat-full powercut mutants demo bench bench-homes bench-plugins
+.PHONY: run build test lint compat compat-full powercut mutants soak demo bench bench-homes bench-plugins
 
 run: build
 	exec bin/weir serve --config broker.toml $(ARGS)
@@ -42,6 +42,9 @@ powercut:
 
 mutants:
 	@go run ./tests/mutants
+
+soak:
+	go run ./tests/soak $(ARGS)
 
 demo:
 	@go run ./tests/demo
