@@ -104,6 +104,14 @@ func (v *topicView) deliverable(partition int32, from, until int64) bool {
 	found := false
 	err := new(log.Scanner).Scan(v.partitions[partition].log, from, until, func(b batch.Batch) (bool, error) {
 		found = !b.Control() && b.Count() > 0 && !v.partitions[partition].aborted(b)
+		if found && b.BaseOffset() < from && int64(b.Count()) <= b.LastOffset()-b.BaseOffset() {
+			// Compaction has thinned the batch, and may have taken all of it that the group had still to read.
+			records, err := new(batch.Reader).Records(b, nil)
+			if err != nil {
+				return false, err
+			}
+			found = records[len(records)-1].Offset >= from
+		}
 		return !found, nil
 	})
 	return found || err != nil
