@@ -1,7 +1,8 @@
 // Package broker puts the core's parts in sequence. Each operation that a client can ask for is one method here.
 //
 // Locks are taken in this order: the pipeline's turns, topicSet.edits, a topic's mu, the group coordinator's, the
-// transaction coordinator's, the pipeline's mu, a log's. No lock but a turn is held while waiting for the disk.
+// transaction coordinator's, the pipeline's mu, a log's. No lock but a turn is held while waiting for a sync,
+// though the last round of a survey reads the log's newest records under edits and its topic's mu.
 package broker
 
 import (
@@ -116,6 +117,8 @@ type Broker struct {
 	checkpoints checkpointer
 	tasks       tasks
 	sessions    sessions
+	// largeSurveys has an element for each that is in its first round.
+	largeSurveys chan struct{}
 	// watchingTimeouts is set while a look at the open transactions is scheduled.
 	watchingTimeouts atomic.Bool
 }
@@ -150,7 +153,7 @@ func Open(options Options) (*Broker, error) {
 
 func (b *Broker) assemble(host policy.Host) {
 	const defaultOpenFiles = 256
-	b.tasks.clock = b.clock
+	b.tasks.clock, b.largeSurveys = b.clock, make(chan struct{}, mostLargeSurveys)
 	b.sessions.last.Store(b.clock.Now().UnixNano())
 	b.sessions.attending = map[attendance]int{}
 	b.store = log.NewStore(log.Options{

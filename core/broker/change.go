@@ -22,6 +22,10 @@ const (
 	// mostRounds, if they write as fast as it reads.
 	quickRound = 8 * time.Millisecond
 	mostRounds = 64
+	// A survey can take some 100 MiB, and a new default or plugin starts one on every topic. So only mostLargeSurveys
+	// of those with more than smallSurveyRecords to read do their first round at once.
+	mostLargeSurveys   = 4
+	smallSurveyRecords = 1 << 14
 )
 
 // change takes a topic to new settings, a new count or a new plugin version, with a cut if keys could move. A topic's
@@ -123,7 +127,7 @@ func (b *Broker) advance(t *topic, c *change) (finished bool, err error) {
 	}
 	if c.survey != nil {
 		began := b.clock.Now()
-		if err := c.survey.Round(false); err != nil {
+		if err := b.surveyRound(c); err != nil {
 			return false, err
 		}
 		if c.rounds++; c.rounds == 1 || (b.clock.Now().Sub(began) > quickRound && c.rounds < mostRounds) {
@@ -131,6 +135,14 @@ func (b *Broker) advance(t *topic, c *change) (finished bool, err error) {
 		}
 	}
 	return b.finishChange(t, c)
+}
+
+func (b *Broker) surveyRound(c *change) error {
+	if c.rounds == 0 && c.survey.Size() > smallSurveyRecords {
+		b.largeSurveys <- struct{}{}
+		defer func() { <-b.largeSurveys }()
+	}
+	return c.survey.Round(false)
 }
 
 // edited returns the topic as the change leaves it. It needs the topic's lock.

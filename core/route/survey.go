@@ -75,6 +75,18 @@ func NewSurvey(fs vfs.FS, name string, logs []*log.Log, history History, current
 // partitions. It comes before the first round.
 func (s *Survey) AsOneEra(history History) { s.previous, s.eras = nil, []era{{history[0], 1}} }
 
+// Size returns how many records the first round has to read. It comes before that round.
+func (s *Survey) Size() (records int64) {
+	for partition, l := range s.logs {
+		records += l.Offsets().End - s.beginning(partition)
+	}
+	return records
+}
+
+func (s *Survey) beginning(partition int) int64 {
+	return max(s.eras[0].generation.Start(int32(partition)), s.logs[partition].Offsets().Start)
+}
+
 // Round reads what has been appended since the round before. For the last, the caller holds the topic's lock.
 func (s *Survey) Round(last bool) error {
 	name := fmt.Sprintf("%s-%d", s.name, s.rounds)
@@ -82,8 +94,8 @@ func (s *Survey) Round(last bool) error {
 	var below []home.Layer
 	if s.rounds == 0 {
 		builder = home.NewBuilder(s.fs, name, s.eras[len(s.eras)-1].number, s.previous)
-		for partition, l := range s.logs {
-			s.reached[partition] = max(s.eras[0].generation.Start(int32(partition)), l.Offsets().Start)
+		for partition := range s.logs {
+			s.reached[partition] = s.beginning(partition)
 		}
 	} else {
 		builder, below = home.NewTopBuilder(s.fs, name, s.Router.Homes)
@@ -197,5 +209,6 @@ func (k *keyScanner) blame(r *Router, partition int32, records []batch.Record, c
 			break
 		}
 	}
-	return fault.New(kerr.PolicyViolation, "no order key for the record at offset %d of partition %d: %w", offset, partition, cause)
+	return fault.New(kerr.PolicyViolation, "no order key for the record at offset %d of partition %d: %w. "+
+		"Key must answer for every stored record: load a version that does, or undo a load with `weir plugin rollback`", offset, partition, cause)
 }

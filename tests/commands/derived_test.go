@@ -72,7 +72,7 @@ func TestAPluginThatDerivesKeys(t *testing.T) {
 	}
 
 	for _, command := range []string{"plan", "set"} {
-		r.fails(cli.ExitFailed, "topic "+command+" bad partitioner=tenant order.awaited=true", "offset 2 of partition 1", "no tenant")
+		r.fails(cli.ExitFailed, "topic "+command+" bad partitioner=tenant order.awaited=true", "offset 2 of partition 1", "no tenant", "weir plugin rollback")
 	}
 	r.says("topic describe bad", "not routed", "The last change failed", "offset 2 of partition 1", "order.awaited false built in")
 	r.says("topic list", "a change failed")
