@@ -24,7 +24,7 @@ func consoleTools(t *testing.T) driver.Driver {
 	return driver.Driver{
 		Name:             "console",
 		Produce:          c.produce,
-		Acknowledgements: c.acknowledgements,
+		Acknowledgements: java(t).Acknowledgements, // the console producer prints no offsets
 		NoOffset:         driver.MinusOne,
 		Consume:          c.consume,
 		Partitions:       c.partitions,
@@ -43,15 +43,6 @@ func (c console) produce(ctx context.Context, job driver.ProduceJob) error {
 	}
 	_, err := feed(c.tool(ctx, "ConsoleProducer", job.Topic.Addr, args...), job.Records)
 	return err
-}
-
-// acknowledgements asks the Java client itself, as the console producer prints no offsets.
-func (c console) acknowledgements(ctx context.Context, job driver.ProduceJob) ([]driver.Placed, error) {
-	cmd := c.kafka.Tool(ctx, "testdata/Acknowledgements.java", job.Topic.Addr, job.Topic.Name)
-	cmd.Stdin = asLines(job.Records)
-	var told []driver.Placed
-	err := stream(cmd, func(p driver.Placed) { told = append(told, p) })
-	return told, err
 }
 
 func (c console) consume(ctx context.Context, job driver.ConsumeJob) error {

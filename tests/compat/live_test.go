@@ -6,8 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"weir/tests/harness"
-	"weir/tests/harness/proc"
 	"weir/tests/live"
 )
 
@@ -27,12 +25,7 @@ func TestKeyOrder(t *testing.T) {
 // TestApacheKafkaLosesKeyOrder is the control: the same clients and the same checker, without routing.
 func TestApacheKafkaLosesKeyOrder(t *testing.T) {
 	t.Parallel()
-	kafka, err := proc.FetchKafka(t.Context())
-	harness.Must(t, err)
-	server, err := kafka.Start(t.Context(), t.TempDir(), "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=250")
-	harness.Must(t, err)
-	t.Cleanup(server.Close)
-	outcome := live.Unrouted.Run(t, server.Addr, live.FranzGo, live.FullRate)
+	outcome := live.Unrouted.Run(t, startKafka(t).Addr, live.FranzGo, live.FullRate)
 	if outcome.Live.OutOfOrder+outcome.Replay.OutOfOrder == 0 || outcome.Live.Lost+outcome.Replay.Lost > 0 {
 		t.Errorf("want disorder and no loss; live: %v; replay: %v", outcome.Live, outcome.Replay)
 	}

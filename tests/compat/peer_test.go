@@ -20,13 +20,20 @@ func fetchKafka(t *testing.T) proc.Kafka {
 	return kafka
 }
 
+func startKafka(t *testing.T) *proc.Server {
+	t.Helper()
+	server, err := fetchKafka(t).Start(t.Context(), t.TempDir(), "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=250")
+	harness.Must(t, err)
+	t.Cleanup(server.Close)
+	return server
+}
+
 // checkDrivers shows that the drivers and scenarios ask only what Apache Kafka does.
 func checkDrivers(t *testing.T) {
 	t.Helper()
-	server, err := fetchKafka(t).Start(t.Context(), t.TempDir(), "offsets.topic.num.partitions=1")
-	harness.Must(t, err)
-	t.Cleanup(server.Close)
-	runPrograms(t, server.Addr, scenario.Portable())
+	server := startKafka(t)
+	runPrograms(t, server.Addr, programs, scenario.Portable())
+	runPrograms(t, server.Addr, libraries, scenario.Portable())
 	t.Run("consumer groups tool", func(t *testing.T) {
 		t.Parallel()
 		checkConsumerGroupsTool(t, server.Addr)

@@ -27,6 +27,8 @@ type Driver struct {
 	Produce func(context.Context, ProduceJob) error
 	// Acknowledgements is Produce that also returns what the application is told.
 	Acknowledgements func(context.Context, ProduceJob) ([]Placed, error)
+	// Lacks names the Codecs that the client cannot write.
+	Lacks []string
 	// NoOffset is MinusOne or FarNegative.
 	NoOffset int64
 	// Consume reads as a member of a group, commits what it read, and leaves.
@@ -35,6 +37,8 @@ type Driver struct {
 	Partitions func(context.Context, Topic) (int, error)
 	// Admin is nil for a client that cannot change topics.
 	Admin Admin
+	// Terse is set if Admin's errors name the broker's error code in place of its message.
+	Terse bool
 }
 
 // Topic names a topic on a broker.

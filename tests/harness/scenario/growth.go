@@ -51,8 +51,14 @@ func GrowthNeedsPartitioner(t *testing.T, addr string, client driver.Driver) {
 	s.produce(oldKeys, 2)
 
 	err := s.admin().Grow(harness.Context(t), s.topic, manyPartitions)
-	if err == nil || !strings.Contains(err.Error(), "sticky") || !strings.Contains(err.Error(), "none") {
-		t.Fatalf("growth gave %v, want a refusal that offers sticky and none", err)
+	words := []string{"sticky", "none"}
+	if client.Terse {
+		words = []string{"POLICY_VIOLATION"}
+	}
+	for _, word := range words {
+		if err == nil || !strings.Contains(err.Error(), word) {
+			t.Fatalf("growth gave %v, want a refusal that says %s", err, word)
+		}
 	}
 	if _, ends := s.broker.Bounds(s.topic.Name); len(ends) != fewPartitions {
 		t.Fatalf("the refused growth left %d partitions", len(ends))

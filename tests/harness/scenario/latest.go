@@ -21,6 +21,7 @@ const probeValue = "probe"
 func LatestMissesNothing(t *testing.T, addr string, client driver.Driver) {
 	t.Helper()
 	s := newStage(t, addr, client)
+	s.codec = "none" // not every client can read the default of franz-go, which sends the records here
 	s.create(fewPartitions, Routed)
 
 	var probed [fewPartitions]atomic.Bool
@@ -32,12 +33,12 @@ func LatestMissesNothing(t *testing.T, addr string, client driver.Driver) {
 		}
 	})
 	// Only a record that arrives shows that the consumer has found a partition's end.
-	prober := s.broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	prober := s.prober()
 	await("the consumer reads every partition", func() bool {
 		var probes []*kgo.Record
 		for partition := range int32(fewPartitions) {
 			if !probed[partition].Load() {
-				probes = append(probes, &kgo.Record{Topic: s.topic.Name, Partition: partition, Value: []byte(probeValue)})
+				probes = append(probes, &kgo.Record{Partition: partition, Value: []byte(probeValue)})
 			}
 		}
 		harness.Must(t, prober.ProduceSync(harness.Context(t), probes...).FirstErr())
@@ -52,6 +53,12 @@ func LatestMissesNothing(t *testing.T, addr string, client driver.Driver) {
 		t.Fatal("nothing reached the last of the new partitions")
 	}
 	await("the consumer gets every record", func() bool { return s.checker.Report().Lost == 0 })
+}
+
+// prober returns a producer of uncompressed records to the partitions that they name.
+func (s *stage) prober() *kgo.Client {
+	return s.broker.Client(kgo.DefaultProduceTopic(s.topic.Name),
+		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()))
 }
 
 // consumeFromLatest runs a consumer until the test ends. It returns a form of

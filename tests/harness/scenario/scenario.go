@@ -3,6 +3,7 @@ package scenario
 
 import (
 	"crypto/rand"
+	"slices"
 	"testing"
 
 	"weir/tests/harness"
@@ -22,44 +23,54 @@ const fewPartitions, manyPartitions = 4, 7
 
 // Scenario is one check of the client against the broker at addr.
 type Scenario struct {
-	Name string
-	Run  func(t *testing.T, addr string, client driver.Driver)
+	Name  string
+	Run   func(t *testing.T, addr string, client driver.Driver)
+	Codec string // what the client must be able to write; empty for its default
+}
+
+// Brief is the least that uses a client's producer, group and admin on a routed topic.
+func Brief() []Scenario {
+	return []Scenario{
+		{Name: "growth keeps order", Run: GrowthKeepsOrder("")},
+		{Name: "offsets of split batches", Run: SplitOffsets},
+	}
 }
 
 // Basic covers each promise once, on the client's default codec.
 func Basic() []Scenario {
-	return []Scenario{
-		{"round trip", RoundTrip("")},
-		{"manage topics", ManageTopics},
-		{"growth keeps order", GrowthKeepsOrder("")},
-		{"growth of a keyed topic needs a partitioner", GrowthNeedsPartitioner},
-		{"latest misses nothing after growth", LatestMissesNothing},
-		{"offsets of split batches", SplitOffsets},
-	}
+	return append(Brief(), []Scenario{
+		{Name: "round trip", Run: RoundTrip("")},
+		{Name: "manage topics", Run: ManageTopics},
+		{Name: "growth of a keyed topic needs a partitioner", Run: GrowthNeedsPartitioner},
+		{Name: "latest misses nothing after growth", Run: LatestMissesNothing},
+	}...)
 }
 
 // Matrix covers what Basic leaves out: every codec, on plain and routed topics.
 func Matrix() []Scenario {
 	scenarios := []Scenario{
-		{"unrouted growth moves keys", UnroutedGrowthMovesKeys},
+		{Name: "unrouted growth moves keys", Run: UnroutedGrowthMovesKeys},
 	}
 	for _, codec := range driver.Codecs {
 		scenarios = append(scenarios,
-			Scenario{"round trip with " + codec, RoundTrip(codec)},
-			Scenario{"growth keeps order with " + codec, GrowthKeepsOrder(codec)})
+			Scenario{"round trip with " + codec, RoundTrip(codec), codec},
+			Scenario{"growth keeps order with " + codec, GrowthKeepsOrder(codec), codec})
 	}
 	return scenarios
 }
 
 // Portable holds on Apache Kafka too. Running it there checks a driver itself.
 func Portable() []Scenario {
-	return []Scenario{{"round trip", RoundTrip("lz4")}, {"manage topics", ManageTopics}}
+	return []Scenario{{"round trip", RoundTrip("gzip"), "gzip"}, {Name: "manage topics", Run: ManageTopics}}
 }
 
 // RunAll runs the scenarios with the client, as parallel subtests.
 func RunAll(t *testing.T, addr string, client driver.Driver, scenarios []Scenario) {
 	t.Helper()
 	for _, scenario := range scenarios {
+		if slices.Contains(client.Lacks, scenario.Codec) {
+			continue
+		}
 		t.Run(scenario.Name, func(t *testing.T) {
 			t.Parallel()
 			scenario.Run(t, addr, client)
