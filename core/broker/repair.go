@@ -124,7 +124,7 @@ func (r *repair) keep(name string, beyond int64) error {
 	if err := r.makeAside(); err != nil {
 		return err
 	}
-	contents := io.NewSectionReader(vfs.Salvaged{File: file}, 0, size)
+	contents := io.NewSectionReader(file, 0, size)
 	if err := vfs.Fill(r.fs, r.aside+"/"+strings.ReplaceAll(name, "/", "_"), contents); err != nil {
 		return err
 	}

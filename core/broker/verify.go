@@ -74,6 +74,7 @@ func withInspection(disk vfs.FS, use func(*inspection) error) (DataReport, error
 
 // inspect needs the directory's lock.
 func inspect(disk vfs.FS, use func(*inspection) error) (DataReport, error) {
+	disk = vfs.Salvaging{FS: disk} // a bad sector is damage like any other
 	b := &Broker{
 		fs: disk, clock: clock.NewSim(time.Time{}), logger: slog.New(slog.DiscardHandler), limits: catalog.DefaultLimits(),
 		tuning: Tuning{}.withDefaults(),

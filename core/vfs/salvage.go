@@ -8,6 +8,18 @@ import (
 // diskBlockBytes is how much one bad sector makes unreadable.
 const diskBlockBytes = 4 << 10
 
+// Salvaging is an FS whose existing files are Salvaged.
+type Salvaging struct{ FS }
+
+// Open implements FS.
+func (s Salvaging) Open(name string) (File, error) {
+	file, err := s.FS.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return Salvaged{file}, nil
+}
+
 // Salvaged is a file that reads as zeros past its end, and where the disk cannot read it.
 type Salvaged struct{ File }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"weir/core/broker"
+	"weir/core/catalog"
 	"weir/core/vfs"
 )
 
@@ -35,6 +37,27 @@ func TestEachFlushPolicyKeepsItsPromiseAtEveryCrashPoint(t *testing.T) {
 	for _, event := range []string{"kills", "power cuts", "failed calls", "points in recovery", "cuts", "commits", "transactions", "deletions", "plugin loads"} {
 		if *points >= 2000 && total[event] == 0 {
 			t.Errorf("the runs had no %s", event)
+		}
+	}
+}
+
+func TestATransactionThatLostRecordsCannotCommitThoughItsTopicHasBecomeDurable(t *testing.T) {
+	for seed := range uint64(10) {
+		disk := vfs.NewSim(seed)
+		s := newShop(t, disk, broker.Tuning{DirectBytes: 1})
+		s.create("t", catalog.Values{"flush.policy": "os"})
+		caller, _ := s.beginTransaction("t")
+		disk.Intercept(func(op vfs.Op, name string) error {
+			if op == vfs.OpSync && strings.HasSuffix(name, ".log") {
+				s.disk = disk.PowerCut()
+			}
+			return nil
+		})
+		if s.ChangeTopic(impatient, s.session, "t", broker.Proposal{Set: catalog.Values{"flush.policy": "durable"}}) == nil {
+			t.Fatal("the change did not sync the topic")
+		}
+		if s.start(); s.EndTransaction(s.session, caller, true) == nil && s.numbers("t", 0) != 1 {
+			t.Fatalf("seed %d: it committed without its record", seed)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,7 +15,6 @@ import (
 	"weir/core/broker"
 	"weir/core/catalog"
 	"weir/core/fault"
-	"weir/core/txn"
 	"weir/core/vfs"
 )
 
@@ -97,6 +97,25 @@ func TestDamageToTheLastSyncedBatchIsNoTornTail(t *testing.T) {
 	}
 }
 
+func TestASegmentThatCannotBeReadCanBeRepaired(t *testing.T) {
+	s := newShop(t, vfs.NewSim(1), broker.Tuning{DurableDirectBytes: 1})
+	segment := s.create("t", nil) + firstSegment
+	s.fill("t", 0, 3, 8)
+	s.fill("t", 1, 3, 8)
+	s.kill()
+	s.disk.Intercept(func(op vfs.Op, name string) error {
+		if op == vfs.OpRead && name == segment {
+			return syscall.EIO
+		}
+		return nil
+	})
+	s.wantText(s.verify(), segment+" at byte 0")
+	s.repair()
+	if s.start(); s.numbers("t", 0) != 0 || s.numbers("t", 1) != 3 {
+		t.Fatal("the repair kept what it could not read, or lost what it could")
+	}
+}
+
 func TestAPartitionWhoseFileWasPutBackLosesNothing(t *testing.T) {
 	s := newShop(t, vfs.NewSim(1), broker.Tuning{})
 	segment := s.create("t", nil) + firstSegment
@@ -117,16 +136,12 @@ func TestAPartitionWhoseFileWasPutBackLosesNothing(t *testing.T) {
 func TestARepairPutsBackALostAbortMarker(t *testing.T) {
 	s := newShop(t, vfs.NewSim(1), broker.Tuning{})
 	segment := s.create("t", nil) + firstSegment
-	id, epoch, err := s.InitProducer(s.session, broker.InitProducer{TransactionalID: new("x"), TimeoutMillis: 1000, ID: -1, Epoch: -1})
-	s.must(err)
-	caller := txn.Caller{TransactionalID: "x", Producer: txn.Producer{ID: id, Epoch: epoch}}
-	s.must(s.AddPartitionsToTransaction(s.session, caller, []broker.TopicPartitions{{Topic: "t", Partitions: []int32{0}}})[0][0])
-	sent := oneRecord(batch.Traits{Transactional: true, ProducerID: id, ProducerEpoch: epoch}, 0, 0, 8)
-	s.must(errors.Join(s.produce("t", 0, sent), s.EndTransaction(s.session, caller, false), s.Close()))
+	caller, sent := s.beginTransaction("t")
+	s.must(errors.Join(s.EndTransaction(s.session, caller, false), s.Close()))
 	s.flip(segment, len(sent)+70)
 	s.repair(segment)
 	mended := strings.Replace(segment, ".log", "-1.log", 1)
-	if marker := batch.Batch(files(s.disk, mended)[mended][len(sent):]); !marker.Control() || marker.Commits() || marker.ProducerID() != id {
+	if marker := batch.Batch(files(s.disk, mended)[mended][len(sent):]); !marker.Control() || marker.Commits() || marker.ProducerID() != caller.ID {
 		t.Fatalf("the aborted record is followed by %x", marker)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"weir/core/broker"
 	"weir/core/catalog"
 	"weir/core/clock"
+	"weir/core/txn"
 	"weir/core/vfs"
 )
 
@@ -66,6 +67,18 @@ func (s *shop) fill(topic string, partition int32, count, size int) {
 	for number := range count {
 		s.must(s.produce(topic, partition, oneRecord(anonymous, -1, number, size)))
 	}
+}
+
+// beginTransaction leaves one open, with a batch on partition 0.
+func (s *shop) beginTransaction(topic string) (caller txn.Caller, sent []byte) {
+	s.t.Helper()
+	id, epoch, err := s.InitProducer(s.session, broker.InitProducer{TransactionalID: new(transactionalID), TimeoutMillis: 60_000, ID: -1, Epoch: -1})
+	s.must(err)
+	caller = txn.Caller{TransactionalID: transactionalID, Producer: txn.Producer{ID: id, Epoch: epoch}}
+	s.must(s.AddPartitionsToTransaction(s.session, caller, []broker.TopicPartitions{{Topic: topic, Partitions: []int32{0}}})[0][0])
+	sent = oneRecord(batch.Traits{Transactional: true, ProducerID: id, ProducerEpoch: epoch}, 0, 0, 8)
+	s.must(s.produce(topic, 0, sent))
+	return caller, sent
 }
 
 // numbers returns how many records a partition has. Each must be at the offset that is its number.

@@ -119,7 +119,7 @@ func (w *world) intercept(op vfs.Op, name string) error {
 	logf("that call fails")
 	w.tally["failed calls"]++
 	w.mustStop = op == vfs.OpSync && vitalFile.MatchString(name)
-	return syscall.EIO
+	return pick(w, syscall.EIO, syscall.ENOSPC)
 }
 
 // checkCrashBefore recovers from a copy of the disk, as a kill or a power cut would leave it now.
