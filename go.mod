@@ -19,6 +19,7 @@ require (
 	go.opentelemetry.io/proto/otlp v1.12.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
+	golang.org/x/term v0.49.0
 	pgregory.net/rapid v1.3.0
 )
 

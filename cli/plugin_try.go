@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"weir/core/access"
 	"weir/core/policy"
 	"weir/plugins"
 	"weir/plugins/dryrun"
@@ -17,6 +20,7 @@ import (
 
 // PluginTrial is what `weir plugin test` is asked to do.
 type PluginTrial struct {
+	Login Login
 	dryrun.Options
 	// Module is a file, or the name of a bundled policy.
 	Module string
@@ -99,7 +103,9 @@ func (t PluginTrial) run(ctx context.Context, host *plugins.Host, name string) (
 		return nil, Fail(ExitUsage, "--partitions and --to are for partitioners, and %s is a %s plugin", name, kind)
 	}
 	sample, err := t.sample(ctx)
-	if errors.Is(err, dryrun.ErrUnreachable) {
+	if errors.Is(err, kerr.SaslAuthenticationFailed) {
+		return nil, access.ErrLogin
+	} else if errors.Is(err, dryrun.ErrUnreachable) {
 		return nil, Fail(ExitUnreachable, "%w.\n%s", err, KafkaListener.Advice())
 	} else if err != nil {
 		return nil, err
@@ -110,7 +116,11 @@ func (t PluginTrial) run(ctx context.Context, host *plugins.Host, name string) (
 func (t PluginTrial) sample(ctx context.Context) (dryrun.Sample, error) {
 	switch {
 	case t.Topic != "":
-		return dryrun.ReadTopic(ctx, t.Broker, t.Topic, t.Limit)
+		login, err := t.Login.KafkaOptions()
+		if err != nil {
+			return dryrun.Sample{}, err
+		}
+		return dryrun.ReadTopic(ctx, t.Broker, t.Topic, t.Limit, login...)
 	case t.Input == "":
 		return dryrun.Generate(t.Limit), nil
 	case t.Input == "-":

@@ -28,6 +28,10 @@ type Flags struct {
 	DataDir, PluginDir       string
 	Listen, Advertise, Admin string
 	AllowAnonymous           bool
+	// These are about the first listener, as Listen and Advertise are.
+	Authentication string
+	TLS            TLS
+	AllowedHosts   string
 }
 
 // Config is the flags over the file over the defaults.
@@ -45,6 +49,8 @@ type Startup struct {
 	// PluginDir is "" if no directory is watched.
 	PluginDir string
 	Admin     string
+	// AllowedHosts and AllowedOrigins are further names that an HTTP request may carry.
+	AllowedHosts, AllowedOrigins []string
 	// Listeners has at least one, in the file's order.
 	Listeners []Listener
 	Limits    catalog.Limits
@@ -55,6 +61,9 @@ type Listener struct {
 	Name, Listen string
 	// Advertise is "" for the address that each connection arrived on.
 	Advertise string
+	// Authentication is SASL, MutualTLS, or "" for none.
+	Authentication string
+	TLS            TLS
 }
 
 // Load reads the file that flags name, if any, and lays the flags over it. An error in the file names its line.
@@ -78,12 +87,22 @@ func Load(flags Flags) (*Config, error) {
 		{"--listen", flags.Listen, setAddress, &c.Listeners[0].Listen},
 		{"--advertise", flags.Advertise, setAdvertised, &c.Listeners[0].Advertise},
 		{"--admin", flags.Admin, setAddress, &c.Admin},
+		{"--authentication", flags.Authentication, setAuthentication, &c.Listeners[0].Authentication},
+		{"--tls-certificate", flags.TLS.Certificate, setText, &c.Listeners[0].TLS.Certificate},
+		{"--tls-key", flags.TLS.Key, setText, &c.Listeners[0].TLS.Key},
+		{"--tls-client-ca", flags.TLS.ClientCA, setText, &c.Listeners[0].TLS.ClientCA},
+		{"--allowed-hosts", flags.AllowedHosts, func(_ *string, list string) error { return setHosts(&c.AllowedHosts, list) }, nil},
 	} {
 		if flag.value == "" {
 			continue
 		}
 		if err := flag.set(flag.field, flag.value); err != nil {
 			return nil, fmt.Errorf("%s: %w", flag.name, err)
+		}
+	}
+	for _, l := range c.Listeners {
+		if err := l.checkSecurity(); err != nil {
+			return nil, fmt.Errorf("listener %q: %w", l.Name, err)
 		}
 	}
 	return c, nil

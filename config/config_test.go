@@ -68,7 +68,7 @@ func expect(t *testing.T, got, want any) {
 func TestCleanFile(t *testing.T) {
 	c := mustLoad(t, clean, Flags{})
 	expect(t, []string{c.DataDir, c.PluginDir, c.Admin}, []string{"/srv/weir", "", "127.0.0.1:1"})
-	expect(t, c.Listeners, []Listener{{"inner", "127.0.0.1:2", ""}, {"outer", "[::1]:3", "weir.example:4"}})
+	expect(t, c.Listeners, []Listener{{Name: "inner", Listen: "127.0.0.1:2", Advertise: ""}, {Name: "outer", Listen: "[::1]:3", Advertise: "weir.example:4"}})
 	expect(t, []any{c.Limits.DefaultPartitions, c.Limits.AutoCreateTopics, c.Limits.RetentionCheckEvery},
 		[]any{int32(3), false, 2 * time.Second})
 	expect(t, c.Topics, catalog.File{
@@ -161,7 +161,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 func TestFlagsBeatTheFile(t *testing.T) {
 	c := mustLoad(t, clean, Flags{DataDir: "d", PluginDir: "p", Listen: ":5", Advertise: "h:6", Admin: ":7"})
 	expect(t, []string{c.DataDir, c.PluginDir, c.Admin}, []string{"d", "p", ":7"})
-	expect(t, c.Listeners, []Listener{{"inner", ":5", "h:6"}, {"outer", "[::1]:3", "weir.example:4"}})
+	expect(t, c.Listeners, []Listener{{Name: "inner", Listen: ":5", Advertise: "h:6"}, {Name: "outer", Listen: "[::1]:3", Advertise: "weir.example:4"}})
 	if _, err := Load(Flags{Listen: "9092"}); err == nil || !strings.HasPrefix(err.Error(), "--listen: ") {
 		t.Errorf("a bad flag gives %v", err)
 	}

@@ -16,8 +16,9 @@ import (
 
 // The file's sections:
 //
-//	data-dir, plugin-dir, admin     before any section
-//	[listeners.NAME]                listen, advertise
+//	data-dir, plugin-dir, admin,
+//	allowed-hosts, allowed-origins  before any section
+//	[listeners.NAME]                listen, advertise, authentication, tls-certificate, tls-key, tls-client-ca
 //	[broker]                        broker-wide settings
 //	[defaults]                      topic settings
 //	[topics.NAME]                   partitions, topic settings
@@ -34,8 +35,8 @@ const (
 
 var (
 	sections     = []string{listenersSection, brokerSection, defaultsSection, topicsSection}
-	topKeys      = []string{"data-dir", "plugin-dir", "admin"}
-	listenerKeys = []string{"listen", "advertise"}
+	topKeys      = []string{"data-dir", "plugin-dir", "admin", "allowed-hosts", "allowed-origins"}
+	listenerKeys = []string{"listen", "advertise", "authentication", "tls-certificate", "tls-key", "tls-client-ca"}
 )
 
 // A reader fills a Config from a document.
@@ -129,7 +130,7 @@ func (r *reader) setter(section toml.Key, name string) (func(value string) error
 	}
 	switch section[0] {
 	case listenersSection:
-		return r.listener(section[1]).setter(name)
+		return r.listenerSetter(r.listener(section[1]), name)
 	case brokerSection:
 		return func(value string) error { return r.config.Limits.Set(name, value) }, catalog.CheckLimitName(name)
 	case defaultsSection:
@@ -148,21 +149,33 @@ func (r *reader) setter(section toml.Key, name string) (func(value string) error
 func (r *reader) topSetter(name string) (func(string) error, error) {
 	switch name {
 	case "data-dir":
-		return func(value string) error { return r.setDirectory(&r.config.DataDir, value) }, nil
+		return func(value string) error { return r.setPath(&r.config.DataDir, value) }, nil
 	case "plugin-dir":
-		return func(value string) error { return r.setDirectory(&r.config.PluginDir, value) }, nil
+		return func(value string) error { return r.setPath(&r.config.PluginDir, value) }, nil
+	case "allowed-hosts":
+		return func(value string) error { return setHosts(&r.config.AllowedHosts, value) }, nil
+	case "allowed-origins":
+		return func(value string) error { return setOrigins(&r.config.AllowedOrigins, value) }, nil
 	case "admin":
 		return func(value string) error { return setAddress(&r.config.Admin, value) }, nil
 	}
 	return nil, unknownKey(name, slices.Concat(topKeys, sections))
 }
 
-func (l *Listener) setter(name string) (func(string) error, error) {
+func (r *reader) listenerSetter(l *Listener, name string) (func(string) error, error) {
 	switch name {
 	case "listen":
 		return func(value string) error { return setAddress(&l.Listen, value) }, nil
 	case "advertise":
 		return func(value string) error { return setAdvertised(&l.Advertise, value) }, nil
+	case "authentication":
+		return func(value string) error { return setAuthentication(&l.Authentication, value) }, nil
+	case "tls-certificate":
+		return func(value string) error { return r.setPath(&l.TLS.Certificate, value) }, nil
+	case "tls-key":
+		return func(value string) error { return r.setPath(&l.TLS.Key, value) }, nil
+	case "tls-client-ca":
+		return func(value string) error { return r.setPath(&l.TLS.ClientCA, value) }, nil
 	}
 	return nil, unknownKey(name, listenerKeys)
 }
@@ -186,10 +199,10 @@ func setPartitions(topic *catalog.FileTopic, value string) error {
 	return nil
 }
 
-func (r *reader) setDirectory(field *string, path string) error {
+func (r *reader) setPath(field *string, path string) error {
 	switch {
 	case strings.TrimSpace(path) == "":
-		return errors.New("a directory's path cannot be empty")
+		return errors.New("a path cannot be empty")
 	case strings.HasPrefix(path, "~"):
 		return fmt.Errorf("%.80q starts with ~, which only a shell expands: write the whole path", path)
 	case !filepath.IsAbs(path):

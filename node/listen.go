@@ -1,7 +1,9 @@
 package node
 
 import (
+	"crypto/tls"
 	"fmt"
+	"log/slog"
 	"net"
 	"slices"
 	"strings"
@@ -11,10 +13,12 @@ import (
 
 // An endpoint is an address to serve at and, once bound, its socket.
 type endpoint struct {
-	purpose   string
-	address   *net.TCPAddr
-	advertise string
-	socket    net.Listener
+	purpose        string
+	address        *net.TCPAddr
+	advertise      string
+	takesPasswords bool
+	tls            *tls.Config // nil for plain TCP
+	socket         net.Listener
 }
 
 type endpoints struct {
@@ -23,27 +27,42 @@ type endpoints struct {
 }
 
 // resolve looks every address up once, so that the address that is judged is the one that is bound.
-func resolve(c *config.Config, allowAnonymous bool) (all endpoints, err error) {
+func resolve(c *config.Config, allowAnonymous bool, logger *slog.Logger) (all endpoints, err error) {
 	for _, listener := range c.Listeners {
-		e, err := newEndpoint("Kafka clients", listener.Listen, allowAnonymous)
+		e, err := newEndpoint("Kafka clients", listener.Listen, allowAnonymous || listener.Authentication != "")
 		if err != nil {
 			return all, err
 		}
-		e.advertise = listener.Advertise
+		if e.tls, err = newTLS(listener.TLS, tls.RequireAndVerifyClientCert, logger); err != nil {
+			return all, fmt.Errorf("listener %q: %w", listener.Name, err)
+		}
+		e.advertise, e.takesPasswords = listener.Advertise, listener.Authentication == config.SASL
 		all.kafka = append(all.kafka, e)
 	}
-	all.admin, err = newEndpoint("HTTP", c.Admin, allowAnonymous)
-	return all, err
+	if all.admin, err = newEndpoint("HTTP", c.Admin, allowAnonymous || c.Secured()); err != nil {
+		return all, err
+	}
+	// A certificate is one way to log in over HTTP, but /readyz needs none, and a password does as well.
+	all.admin.takesPasswords = c.Secured()
+	if all.admin.tls, err = newTLS(c.AdminTLS(), tls.VerifyClientCertIfGiven, logger); err != nil {
+		return all, err
+	}
+	for _, e := range all.each() {
+		if e.takesPasswords && e.tls == nil && !e.address.IP.IsLoopback() {
+			logger.Warn("passwords and data cross the network unencrypted: set tls-certificate and tls-key", "for", e.purpose, "address", e.address)
+		}
+	}
+	return all, nil
 }
 
-func newEndpoint(purpose, address string, allowAnonymous bool) (*endpoint, error) {
+func newEndpoint(purpose, address string, mayBeRemote bool) (*endpoint, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen for %s on %s: %w", purpose, address, err)
 	}
-	if !resolved.IP.IsLoopback() && !allowAnonymous {
-		return nil, fmt.Errorf("refusing to listen for %s on %s: Weir has no authentication, so anyone who reaches "+
-			"that address would control the broker. Use a loopback address, or insist with --allow-anonymous", purpose, address)
+	if !resolved.IP.IsLoopback() && !mayBeRemote {
+		return nil, fmt.Errorf("refusing to listen for %s on %s: it has no authentication, so anyone who reaches that address would be let in. "+
+			"Use a loopback address, turn on authentication (docs/security.md), or insist with --allow-anonymous", purpose, address)
 	}
 	return &endpoint{purpose: purpose, address: resolved}, nil
 }
@@ -63,7 +82,9 @@ func (all endpoints) listen() error {
 			all.close()
 			return fmt.Errorf("cannot listen for %s: %w", e.purpose, err)
 		}
-		e.socket = socket
+		if e.socket = socket; e.tls != nil {
+			e.socket = tls.NewListener(socket, e.tls)
+		}
 	}
 	return nil
 }

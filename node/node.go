@@ -41,6 +41,8 @@ type node struct {
 	config *config.Config
 	logger *slog.Logger
 	broker *broker.Broker
+	// offline is set if the node serves nobody but the owner of its files.
+	offline bool
 	// loadedAtStart has the hash of each module in the plugin directory that the watcher has yet to see.
 	loadedAtStart map[string][sha256.Size]byte
 }
@@ -64,7 +66,7 @@ func Run(ctx context.Context, flags config.Flags, logger *slog.Logger) (err erro
 	if n.config, err = config.Load(flags); err != nil {
 		return err
 	}
-	addresses, err := resolve(n.config, flags.AllowAnonymous)
+	addresses, err := resolve(n.config, flags.AllowAnonymous, logger)
 	if err != nil {
 		return err
 	}
@@ -95,7 +97,7 @@ func (n *node) openBroker(host *plugins.Host) (err error) {
 	if err != nil {
 		return fmt.Errorf("opening the data directory: %w", err)
 	}
-	n.broker, err = broker.Open(broker.Options{FS: fs, Clock: clock.System{}, Plugins: host, Logger: n.logger, Limits: limits})
+	n.broker, err = broker.Open(broker.Options{FS: fs, Clock: clock.System{}, Plugins: host, Logger: n.logger, Limits: limits, Secured: n.config.Secured() && !n.offline})
 	return err
 }
 
@@ -114,7 +116,7 @@ func (n *node) listenAndServe(ctx context.Context, addresses endpoints, hangups 
 
 	kafkaServer := kafka.NewServer(n.broker, n.logger)
 	adminServer := &http.Server{
-		Handler:           admin.NewHandler(n.broker, n.logger),
+		Handler:           admin.NewHandler(n.broker, admin.Names{Hosts: n.config.AdminHosts(), Origins: n.config.AllowedOrigins}, n.logger),
 		ReadHeaderTimeout: httpHeaderTimeout,
 		IdleTimeout:       httpIdleTimeout,
 		ErrorLog:          slog.NewLogLogger(n.logger.Handler(), slog.LevelWarn),
@@ -129,12 +131,16 @@ func (n *node) listenAndServe(ctx context.Context, addresses endpoints, hangups 
 		})
 	}
 	for _, e := range addresses.kafka {
-		run(func() error { return kafkaServer.Serve(e.socket, kafka.ListenerOptions{Advertise: e.advertise}) })
+		options := kafka.ListenerOptions{Advertise: e.advertise, SASL: e.takesPasswords}
+		run(func() error { return kafkaServer.Serve(e.socket, options) })
 	}
 	run(func() error { return adminServer.Serve(addresses.admin.socket) })
 	run(func() error { return n.watchPluginDir(ctx) })
 	run(func() error { return n.reloadOn(ctx, hangups) })
 	run(func() error { return n.awaitFailure(ctx) })
+	if n.broker.LacksUsers() {
+		n.logger.Warn("authentication is on, but there is no user: stop the broker, and run `weir user add NAME --admin --data-dir DIR`")
+	}
 	n.logger.Info("ready", append(addresses.attributes(), "data", n.config.DataDir)...)
 
 	<-ctx.Done()
@@ -199,7 +205,7 @@ func (n *node) reload(ctx context.Context) error {
 		return err
 	}
 	if !reflect.DeepEqual(fresh.Startup, n.config.Startup) {
-		n.logger.Warn("the file's directories, addresses or [broker] settings differ from those in use, and need a restart")
+		n.logger.Warn("the file's directories, addresses, security or [broker] settings differ from those in use, and need a restart")
 	}
 	n.logger.Info("reloaded the configuration", "file", n.flags.Path)
 	return nil

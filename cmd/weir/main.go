@@ -32,5 +32,6 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newServeCommand(), newTopicCommand(), newKeyCommand(), newHandoffCommand(), newPluginCommand(), newVersionCommand())
 	root.AddCommand(newDataCommand(), newBackupCommand(), newRestoreCommand())
+	root.AddCommand(newUserCommand(), newACLCommand())
 	return root
 }

@@ -32,6 +32,7 @@ func newPluginTestCommand() *cobra.Command {
 	flags.Int32Var(&trial.Resized, "to", 0, "the count that it then changes to (default: twice as many)")
 	flags.BoolVar(&trial.All, "all", false, "give every partition a row of its own")
 	broker, output := addressFlag(cmd, cli.KafkaListener), outputFlag(cmd)
+	login := loginFlags(cmd)
 	cmd.Args = cobra.MatchAll(arguments(1, 1), func(*cobra.Command, []string) error {
 		for name, count := range map[string]int32{"partitions": trial.Partitions, "to": trial.Resized} {
 			if flags.Changed(name) && (count < 1 || count > mostTriedPartitions) {
@@ -49,7 +50,7 @@ func newPluginTestCommand() *cobra.Command {
 		return nil
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		trial.Module, trial.Broker, trial.Stdin = args[0], *broker, cmd.InOrStdin()
+		trial.Module, trial.Broker, trial.Login, trial.Stdin = args[0], *broker, *login, cmd.InOrStdin()
 		return output().TryPlugin(cmd.Context(), trial)
 	}
 	return cmd

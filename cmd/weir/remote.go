@@ -68,17 +68,27 @@ func outputFlag(cmd *cobra.Command) func() cli.Output {
 	return func() cli.Output { return cli.Output{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr(), JSON: *asJSON} }
 }
 
-// adminCommand gives cmd --admin and --json, and makes it call run once a broker has answered.
+// adminCommand gives cmd --admin, --json and the flags for a login, and makes it call run once a broker has answered.
 func adminCommand(cmd *cobra.Command, run func(ctx context.Context, remote cli.Remote, args []string) error) *cobra.Command {
-	address, output := addressFlag(cmd, cli.AdminListener), outputFlag(cmd)
+	address, output, login := addressFlag(cmd, cli.AdminListener), outputFlag(cmd), loginFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		remote := cli.Remote{Output: output(), Client: admin.Client{Addr: *address}}
-		if err := remote.Client.Ready(cmd.Context()); errors.Is(err, admin.ErrUnreachable) {
-			return fmt.Errorf("%w.\n%s", err, cli.AdminListener.Advice())
-		} else if err != nil {
+		remote, err := connect(cmd.Context(), output(), *address, login)
+		if err != nil {
 			return err
 		}
 		return run(cmd.Context(), remote, args)
 	}
 	return cmd
+}
+
+// connect sends no password until a broker has answered.
+func connect(ctx context.Context, output cli.Output, address string, login *cli.Login) (cli.Remote, error) {
+	client, err := login.AdminClient(address)
+	if err == nil {
+		err = admin.Client{Addr: client.Addr, TLS: client.TLS}.Ready(ctx)
+	}
+	if errors.Is(err, admin.ErrUnreachable) {
+		err = fmt.Errorf("%w.\n%s", err, cli.AdminListener.Advice())
+	}
+	return cli.Remote{Output: output, Client: client}, err
 }

@@ -29,8 +29,13 @@ func newServeCommand() *cobra.Command {
 	text(&flags.Advertise, "advertise", "tell clients to connect to `ADDR` (default: the address they arrived on)")
 	text(&flags.Admin, "admin", "serve HTTP on `ADDR` (default "+config.DefaultAdmin+")")
 	text(&flags.PluginDir, "plugin-dir", "load each NAME.wasm that appears in `DIR`")
+	text(&flags.Authentication, "authentication", "have clients log in by `METHOD`: sasl, mtls or none (the default)")
+	text(&flags.TLS.Certificate, "tls-certificate", "serve TLS with the certificate chain in `FILE`")
+	text(&flags.TLS.Key, "tls-key", "read that certificate's key from `FILE`")
+	text(&flags.TLS.ClientCA, "tls-client-ca", "under mtls, let in the clients that an authority in `FILE` has signed")
+	text(&flags.AllowedHosts, "allowed-hosts", "also answer HTTP under these host `NAMES`, with commas between them")
 	cmd.Flags().BoolVar(&flags.AllowAnonymous, "allow-anonymous", false,
-		"listen beyond loopback, although anyone who connects controls the broker")
+		"listen beyond loopback without authentication, although that lets anyone in")
 	cmd.Flags().SortFlags = false
 	return cmd
 }

@@ -67,6 +67,11 @@ var (
 // OnCluster reports whether the right is one that needs no resource's name.
 func (r Right) OnCluster() bool { return r.Type == cluster }
 
+// Exists reports whether the operation is one that the type of resource has.
+func (r Right) Exists() bool {
+	return r.Operation == kmsg.ACLOperationAll || types[r.Type].operations&(1<<r.Operation) != 0
+}
+
 // Operations has bit 1<<n for operation n, as Kafka's replies do.
 type Operations int32
 

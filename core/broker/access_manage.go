@@ -102,3 +102,6 @@ func (b *Broker) RemoveACLs(s *Session, filters []access.Filter) ([][]access.ACL
 	}
 	return removed, err
 }
+
+// LacksUsers reports whether the broker is secured, but nobody has a password.
+func (b *Broker) LacksUsers() bool { return b.secured && len(b.access.Users()) == 0 }

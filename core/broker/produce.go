@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/access"
 	"weir/core/batch"
 	"weir/core/catalog"
 	"weir/core/commit"
@@ -25,9 +26,11 @@ const mostWorkBytes = 64 << 20
 
 // ProduceRequest is batches to append. It can be used again once Wait has returned.
 type ProduceRequest struct {
-	Acks      int16
-	AllowZstd bool
-	Topics    []ProduceTopic
+	// TransactionalID is empty if the request has none.
+	TransactionalID string
+	Acks            int16
+	AllowZstd       bool
+	Topics          []ProduceTopic
 
 	appends []*appending
 }
@@ -67,13 +70,16 @@ var appendings = sync.Pool{New: func() any { return new(appending) }}
 // Produce checks, routes and queues a request's batches, and waits for none unless they pass mostWorkBytes. It changes their
 // bytes in place, and holds them until Wait, which must be called, has returned.
 func (b *Broker) Produce(s *Session, r *ProduceRequest) {
+	refusal := b.authorizeTransactional(s, r)
 	now, workBytes := b.clock.Now(), 0
 	for i := range r.Topics {
 		sent := &r.Topics[i]
-		t, err := b.topics.named(sent.Name)
-		if r.Acks < -1 || r.Acks > 1 {
+		t, err := b.topicFor(s, access.WriteTopic, sent.Name)
+		if refusal != nil {
+			err = refusal
+		} else if r.Acks < -1 || r.Acks > 1 {
 			err = fault.New(kerr.InvalidRequiredAcks, "acks is %d, but must be 0, 1 or all", r.Acks)
-		} else if sent.Name == offsetsTopic {
+		} else if sent.Name == offsetsTopic && !access.IsDenial(err) {
 			err = errInternalTopic
 		}
 		for j := range sent.Batches {

@@ -35,8 +35,8 @@ func encodeHeaders(headers [][2][]byte) []byte {
 
 // ReadTopic reads about limit of a topic's latest records, from each partition by its share. It joins no group and
 // changes nothing, and works on Apache Kafka too.
-func ReadTopic(ctx context.Context, broker, name string, limit int) (Sample, error) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.ClientID("weir-plugin-test"), kgo.KeepControlRecords())
+func ReadTopic(ctx context.Context, broker, name string, limit int, login ...kgo.Opt) (Sample, error) {
+	client, err := kgo.NewClient(append(login, kgo.SeedBrokers(broker), kgo.ClientID("weir-plugin-test"), kgo.KeepControlRecords())...)
 	if err != nil {
 		return Sample{}, err
 	}

@@ -36,6 +36,12 @@ var routes = []route{
 	{"GET /handoffs", access.DescribeTopic, (*server).handoffs},
 	{"GET /topics/{topic}/handoffs", access.DescribeTopic, (*server).handoffs},
 	{"POST /topics/{topic}/release", access.ReadGroup, (*server).releaseHandoff},
+	{"GET /users", access.DescribeCluster, (*server).users},
+	{"POST /users", access.AlterCluster, withBody((*server).setUser)},
+	{"DELETE /users", access.AlterCluster, (*server).removeUser},
+	{"GET /acls", access.DescribeCluster, (*server).acls},
+	{"POST /acls", access.AlterCluster, withBody((*server).addACLs)},
+	{"DELETE /acls", access.AlterCluster, withBody((*server).removeACLs)},
 	{"PUT /plugins/{name}", access.AlterCluster, (*server).loadPlugin},
 	{"GET /plugins", access.DescribeCluster, (*server).listPlugins},
 	{"GET /plugins/{name}/log", access.AlterCluster, (*server).pluginLog},
@@ -52,13 +58,13 @@ type server struct {
 }
 
 // NewHandler serves every route, to requests that no foreign web page can have made.
-func NewHandler(b *broker.Broker, logger *slog.Logger) http.Handler {
+func NewHandler(b *broker.Broker, allowed Names, logger *slog.Logger) http.Handler {
 	s := &server{broker: b, logger: logger, uploads: make(chan struct{}, maxUploads)}
 	mux := http.NewServeMux()
 	for _, route := range routes {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })
 	}
-	return refuseForeign(mux)
+	return refuseForeign(allowed, mux)
 }
 
 func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {

@@ -3,6 +3,7 @@ package admin
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,16 +25,25 @@ const (
 // ErrUnreachable marks the errors that did not come from a broker.
 var ErrUnreachable = errors.New("no broker answers")
 
-// direct uses no proxy and follows no redirect, so a module goes only to the address that was named.
-var direct = &http.Client{
-	Transport:     &http.Transport{DialContext: (&net.Dialer{Timeout: 10 * time.Second}).DialContext},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// direct uses no proxy and follows no redirect, so a module or a password goes only to the address that was named.
+func (c Client) direct() *http.Client {
+	const patience = 10 * time.Second
+	return &http.Client{
+		Transport: &http.Transport{
+			DialContext: (&net.Dialer{Timeout: patience}).DialContext, TLSClientConfig: c.TLS, DisableKeepAlives: true,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }
 
 // Client calls a broker's HTTP listener.
 type Client struct {
 	// Addr is the listener's HOST:PORT.
 	Addr string
+	// User is empty to give no password.
+	User, Password string
+	// TLS is nil for plain HTTP.
+	TLS *tls.Config
 }
 
 // Ready returns nil if a broker serves at the address. Unlike the other calls, it does not wait long.
@@ -79,16 +89,23 @@ func decodeReply(response *http.Response, result any) bool {
 
 // exchange sends a request, and has read take a reply that says it succeeded.
 func (c Client) exchange(ctx context.Context, method, path string, body []byte, read func(*http.Response) (understood bool, err error)) error {
-	address := strings.TrimSuffix(strings.TrimPrefix(c.Addr, "http://"), "/")
+	scheme := "http://"
+	if c.TLS != nil {
+		scheme = "https://"
+	}
+	address := strings.TrimSuffix(strings.TrimPrefix(c.Addr, scheme), "/")
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return fmt.Errorf("%w at %q, which is not HOST:PORT", ErrUnreachable, c.Addr)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+address+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, scheme+address+path, bytes.NewReader(body))
 	if err != nil {
 		return fmt.Errorf("%w at %q: %w", ErrUnreachable, c.Addr, errors.Unwrap(err))
 	}
 	request.Host = "localhost" // the broker refuses other names, which only a browser is bound to send
-	response, err := direct.Do(request)
+	if c.User != "" {
+		request.SetBasicAuth(c.User, c.Password)
+	}
+	response, err := c.direct().Do(request)
 	if err != nil {
 		return unanswered(address, errors.Unwrap(err))
 	}
@@ -100,13 +117,18 @@ func (c Client) exchange(ctx context.Context, method, path string, body []byte, 
 		}
 	} else if decodeReply(response, &failed) && failed.Message != "" {
 		return failed.err()
+	} else if response.StatusCode == http.StatusBadRequest && c.TLS == nil {
+		return fmt.Errorf("%w plain HTTP at %s: if the broker has TLS, give --tls-ca or --tls", ErrUnreachable, address)
 	}
 	return fmt.Errorf("%w at %s: another HTTP server, or another version of Weir, does (status %d)", ErrUnreachable, address, response.StatusCode)
 }
 
 func unanswered(address string, cause error) error {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](cause); untrusted {
+		return fmt.Errorf("the certificate at %s is not trusted (%w): check --tls-ca, and use a name that the certificate has", address, cause)
+	}
 	if failed, ok := errors.AsType[*net.OpError](cause); ok && failed.Op == "dial" {
 		return fmt.Errorf("%w at %s (%w): check that `weir serve` is running", ErrUnreachable, address, failed.Err)
 	}
-	return fmt.Errorf("%w HTTP at %s (%w): either that is the Kafka port, or the broker has stopped", ErrUnreachable, address, cause)
+	return fmt.Errorf("%w HTTP at %s (%w): either that is the Kafka port, or the broker has stopped, or only one side uses TLS", ErrUnreachable, address, cause)
 }

@@ -63,8 +63,11 @@ func (call *produceCall) decode(body []byte, known *names) bool {
 	const leastTopicBytes, leastBatchBytes = 3, 6
 	d := newDecoder(body, call.flexible)
 	request := &call.request
+	request.TransactionalID = ""
 	if call.version >= firstBatchProduceVersion {
-		d.text() // transactional id
+		if id := d.text(); len(id) > 0 {
+			request.TransactionalID = known.intern(id)
+		}
 	}
 	request.Acks = d.Int16()
 	request.AllowZstd = call.version >= firstZstdProduceVersion

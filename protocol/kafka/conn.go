@@ -20,6 +20,7 @@ type conn struct {
 	session    *broker.Session
 	socket     net.Conn
 	advertised endpoint
+	login      *login // nil unless SASL is still to be done
 
 	ctx    context.Context // ends at shutdown or abort
 	cancel context.CancelFunc
@@ -51,7 +52,7 @@ func (c *conn) serve() {
 	defer c.session.Close()
 	defer c.fetchSession.close()
 
-	err := c.in.armTick()
+	err := c.logIn()
 	for err == nil {
 		err = c.serveRequest()
 	}

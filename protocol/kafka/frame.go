@@ -54,6 +54,9 @@ func (c *conn) peekFrame() (h header, size int, err error) {
 	if h.flexible, err = c.server.apis.check(h.key, h.version); err != nil {
 		return h, 0, err
 	}
+	if c.login != nil {
+		return h, size, c.screenStranger(h, size)
+	}
 	if h.key != kmsg.Produce && size > maxControlBytes {
 		return h, 0, fmt.Errorf("a %s request has %d bytes, past the limit of %d: split it", h.key.Name(), size, maxControlBytes)
 	}

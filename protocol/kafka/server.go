@@ -44,6 +44,8 @@ type Server struct {
 type ListenerOptions struct {
 	// Advertise is the HOST:PORT that clients are told to use. If empty, it is the address that their connection arrived on.
 	Advertise string
+	// SASL has every client log in with a password. On a TLS listener, a verified certificate names its client too.
+	SASL bool
 }
 
 // NewServer returns a server that has no listeners yet.
@@ -78,9 +80,9 @@ func (s *Server) Serve(listener net.Listener, options ListenerOptions) error {
 		socket, err := listener.Accept()
 		switch {
 		case err == nil && options.Advertise == "":
-			s.admit(socket, endpointOf(socket.LocalAddr()))
+			s.admit(socket, endpointOf(socket.LocalAddr()), options.SASL)
 		case err == nil:
-			s.admit(socket, fixed)
+			s.admit(socket, fixed, options.SASL)
 		case s.stopping.Err() != nil:
 			return nil
 		case errors.Is(err, net.ErrClosed):
@@ -92,7 +94,7 @@ func (s *Server) Serve(listener net.Listener, options ListenerOptions) error {
 	}
 }
 
-func (s *Server) admit(socket net.Conn, advertised endpoint) {
+func (s *Server) admit(socket net.Conn, advertised endpoint, needsSASL bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.stopping.Err() != nil {
@@ -100,6 +102,9 @@ func (s *Server) admit(socket net.Conn, advertised endpoint) {
 		return
 	}
 	c := newConn(s, socket, advertised)
+	if needsSASL {
+		c.login = new(login)
+	}
 	s.conns[c] = struct{}{}
 	s.serving.Go(func() {
 		c.serve()

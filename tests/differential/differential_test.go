@@ -50,6 +50,7 @@ var stories = []story{
 	{"transactions", transactionsStory},
 	{"delete-records", deleteRecordsStory},
 	{"consumer-group", consumerGroupStory},
+	{"access", accessStory},
 }
 
 // kafkaProperties take away Kafka's waits, and have it do at once what it would do in the background.

@@ -24,7 +24,7 @@ import (
 const timeout = 120_000
 
 // controllerAPIs take effect on Kafka's broker some time after their replies.
-var controllerAPIs = []kmsg.Key{kmsg.CreateTopics, kmsg.DeleteTopics, kmsg.CreatePartitions, kmsg.AlterConfigs, kmsg.IncrementalAlterConfigs}
+var controllerAPIs = []kmsg.Key{kmsg.CreateTopics, kmsg.DeleteTopics, kmsg.CreatePartitions, kmsg.AlterConfigs, kmsg.IncrementalAlterConfigs, kmsg.AlterUserSCRAMCredentials}
 
 // pair is a connection to each broker. A story speaks in Weir's ids, and is given Weir's replies.
 type pair struct {

@@ -1,0 +1,48 @@
+package kafka
+
+import (
+	"strings"
+
+	"github.com/xdg-go/scram"
+
+	"weir/core/access"
+)
+
+const plainMechanism = "PLAIN"
+
+var saslMechanisms = []string{string(access.ScramSHA512), string(access.ScramSHA256), plainMechanism}
+
+// saslStep answers a client's token. It names the user once that is proven. It gives no reason for a failure, which
+// could quote the token, and so a password.
+type saslStep func(token string) (answer, user string, ok bool)
+
+// plainStep reads RFC 4616's one message: whom to act as, the user and the password, with zeros between them.
+func (c *conn) plainStep(token string) (answer, user string, ok bool) {
+	fields := strings.Split(token, "\x00")
+	if len(fields) != 3 || !actsAsItself(fields[0], fields[1]) || c.broker.CheckPassword(fields[1], fields[2]) != nil {
+		return "", "", false
+	}
+	return "", fields[1], true
+}
+
+func actsAsItself(wanted, user string) bool { return wanted == "" || wanted == user }
+
+func (c *conn) scramSteps(mechanism access.Mechanism) (saslStep, error) {
+	server, err := scram.HashGeneratorFcn(mechanism.Hash).NewServer(func(user string) (scram.StoredCredentials, error) {
+		stored := c.broker.Credential(user, mechanism)
+		return scram.StoredCredentials{
+			KeyFactors: scram.KeyFactors{Salt: string(stored.Salt), Iters: stored.Iterations}, StoredKey: stored.StoredKey, ServerKey: stored.ServerKey,
+		}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	conversation := server.NewConversation()
+	return func(token string) (answer, user string, ok bool) {
+		answer, err := conversation.Step(token)
+		if conversation.Valid() {
+			user = conversation.Username()
+		}
+		return answer, user, err == nil && actsAsItself(conversation.AuthzID(), conversation.Username())
+	}, nil
+}
