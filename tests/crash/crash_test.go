@@ -34,7 +34,10 @@ func TestEachFlushPolicyKeepsItsPromiseAtEveryCrashPoint(t *testing.T) {
 		}
 	}
 	t.Logf("%d seeds: %v", seed-*firstSeed, total)
-	for _, event := range []string{"kills", "power cuts", "failed calls", "points in recovery", "cuts", "commits", "transactions", "deletions", "plugin loads"} {
+	for _, event := range []string{
+		"kills", "power cuts", "failed calls", "points in recovery", "cuts", "commits", "transactions", "deletions", "plugin loads",
+		"compactions", "starts after retention",
+	} {
 		if *points >= 2000 && total[event] == 0 {
 			t.Errorf("the runs had no %s", event)
 		}

@@ -171,6 +171,9 @@ func (w *world) adopt(f *findings) {
 			continue
 		}
 		t.partitions = settled(int32(len(found.ends)))
+		if slices.Max(found.starts) > 0 {
+			w.tally["starts after retention"]++
+		}
 		t.transactional = [lanes]int32{}
 		t.resume(w.powerWasCut && t.lossy)
 		for number, end := range found.ends {

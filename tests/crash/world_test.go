@@ -92,6 +92,8 @@ func (w *world) run() error {
 // vitalFile matches the files whose failed sync may have cost acknowledged records.
 var vitalFile = regexp.MustCompile(`\.journal$|-\d{20}\.log$`)
 
+var rewrittenSegment = regexp.MustCompile(`-\d{20}-\d+\.log$`)
+
 var changesDisk = []vfs.Op{vfs.OpWrite, vfs.OpSync, vfs.OpSyncDir, vfs.OpSyncAll, vfs.OpRename, vfs.OpRemove, vfs.OpTruncate}
 
 // intercept comes before each call to the disk.
@@ -101,6 +103,9 @@ func (w *world) intercept(op vfs.Op, name string) error {
 	}
 	logf("    %s %s", op, name)
 	w.ripen()
+	if op == vfs.OpSync && rewrittenSegment.MatchString(name) {
+		w.tally["compactions"]++
+	}
 	if slices.Contains(changesDisk, op) {
 		w.checkCrashBefore(op, name)
 	}
