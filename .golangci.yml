@@ -94,7 +94,7 @@ linters:
             - { pkg: "weir/", desc: this layer of core imports only those below it }
         core-parts:
           list-mode: lax
-          files: ["${config-path}/core/producer/**", "${config-path}/core/route/**", "${config-path}/core/compact/**", "${config-path}/core/group/**", "${config-path}/core/access/**", "${config-path}/core/txn/**", "!$test"]
+          files: ["${config-path}/core/producer/**", "${config-path}/core/route/**", "${config-path}/core/compact/**", "${config-path}/core/group/**", "${config-path}/core/access/**", "${config-path}/core/txn/**", "${config-path}/core/quota/**", "!$test"]
           allow: [weir/core/fault, weir/core/clock, weir/core/vfs, weir/core/batch, weir/core/log, weir/core/journal, weir/core/home, weir/core/policy, weir/core/catalog, weir/sdk]
           deny:
             - { pkg: "weir/", desc: only core/broker puts these parts together }

@@ -88,10 +88,8 @@ func Run(ctx context.Context, flags config.Flags, logger *slog.Logger) (err erro
 
 func (n *node) openBroker(host *plugins.Host) (err error) {
 	limits := n.config.Limits
-	if limits.OpenFiles == 0 {
-		if limits.OpenFiles, err = derivedOpenFiles(); err != nil {
-			return err
-		}
+	if err := shareDescriptors(&limits); err != nil {
+		return err
 	}
 	fs, err := vfs.OpenDir(n.config.DataDir)
 	if err != nil {

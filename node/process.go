@@ -1,11 +1,15 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime/pprof"
 	"syscall"
+
+	"weir/core/catalog"
 )
 
 // profileVariable names the file, if any, that gets a CPU profile of the whole run.
@@ -29,13 +33,27 @@ func startProfile() (stop func() error, err error) {
 	}, nil
 }
 
-const minOpenFiles, maxOpenFiles = 16, 1 << 16
+const (
+	minOpenFiles, maxOpenFiles = 16, 1 << 16
+	maxConnections             = 1 << 15
+	// maxSpareDescriptors are for the journal, the files in use, the listeners and HTTP.
+	maxSpareDescriptors = 512
+)
 
-// derivedOpenFiles gives data files a quarter of the process's descriptors, and leaves the rest to connections.
-func derivedOpenFiles() (int, error) {
+// shareDescriptors fills in the limits that were left to ulimit -n. Data files get a quarter of it, up to a quarter is
+// spare, and connections get the rest, so that they can never keep the broker from opening a file.
+func shareDescriptors(limits *catalog.Limits) error {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return 0, fmt.Errorf("reading the limit on open files: %w", err)
+		return fmt.Errorf("reading the limit on open files: %w", err)
 	}
-	return int(min(max(limit.Cur/4, minOpenFiles), maxOpenFiles)), nil
+	all := int(min(limit.Cur, math.MaxInt32))
+	limits.OpenFiles = cmp.Or(limits.OpenFiles, min(max(all/4, minOpenFiles), maxOpenFiles))
+	room := all - limits.OpenFiles - min(all/4, maxSpareDescriptors)
+	if room < max(limits.MaxConnections, 1) {
+		return fmt.Errorf("`ulimit -n` is %d, which leaves room for %d connections beside %d data files: raise it, or lower max.connections or max.open.files",
+			all, max(room, 0), limits.OpenFiles)
+	}
+	limits.MaxConnections = cmp.Or(limits.MaxConnections, min(room, maxConnections))
+	return nil
 }

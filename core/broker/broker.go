@@ -24,6 +24,7 @@ import (
 	"weir/core/log"
 	"weir/core/policy"
 	"weir/core/producer"
+	"weir/core/quota"
 	"weir/core/txn"
 	"weir/core/vfs"
 )
@@ -77,6 +78,7 @@ const (
 	ownerProducerIDs  journal.Owner = 2
 	ownerGroups       journal.Owner = 3
 	ownerTransactions journal.Owner = 4
+	ownerQuotas       journal.Owner = 6
 	ownerAccess       journal.Owner = 7
 )
 
@@ -111,6 +113,7 @@ type Broker struct {
 	producerIDs  *producer.IDs
 	access       *access.Store
 	secured      bool
+	quotas       *quota.Store
 
 	modules     *modules
 	disk        disk
@@ -173,7 +176,8 @@ func (b *Broker) assemble(host policy.Host) {
 	b.transactions = b.newTransactions()
 	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions}, {ownerProducerIDs, b.producerIDs}}
 	b.access = access.NewStore(partWriter{b, ownerAccess})
-	b.parts = append(b.parts, ownedPart{ownerAccess, b.access})
+	b.quotas = quota.NewStore(partWriter{b, ownerQuotas})
+	b.parts = append(b.parts, ownedPart{ownerQuotas, b.quotas}, ownedPart{ownerAccess, b.access})
 }
 
 // partWriter is the journal.Writer of one part.

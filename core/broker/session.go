@@ -21,6 +21,8 @@ type Session struct {
 	fetched map[*topic]*fetchedTopic
 	// attended are the groups that the client believes it is a member of.
 	attended map[attendance]struct{}
+	// routed has the ids of the routed topics that the session has written to while there were quotas.
+	routed map[[16]byte]struct{}
 }
 
 type sessions struct {

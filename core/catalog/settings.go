@@ -148,6 +148,8 @@ type Limits struct {
 	// HandoffExemptGroups is patterns with commas between, in which * stands for any text.
 	HandoffExemptGroups string
 	MaxRequestBytes     int
+	// MaxConnections is 0, for no limit, until it has been derived as OpenFiles is.
+	MaxConnections int
 
 	TransactionMaxTimeout, TransactionalIDLifetime time.Duration
 
@@ -178,6 +180,10 @@ var brokerSettings = append(table[Limits]{
 		name: "max.open.files", form: count(0, math.MaxInt32), builtIn: "0",
 		field: func(l *Limits) any { return &l.OpenFiles },
 		doc:   "How many idle data files stay open. 0 takes a quarter of `ulimit -n`, from 16 to 65536.",
+	}, {
+		name: "max.connections", form: count(0, math.MaxInt32), builtIn: "0",
+		field: func(l *Limits) any { return &l.MaxConnections },
+		doc:   "The most Kafka connections, over all listeners. 0 takes what `ulimit -n` leaves, up to 32768.",
 	}, {
 		name: "log.retention.check.interval.ms", form: duration(1, 365*dayMillis), builtIn: "30000",
 		field: func(l *Limits) any { return &l.RetentionCheckEvery },

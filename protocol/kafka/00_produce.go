@@ -7,6 +7,7 @@ package kafka
 import (
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -20,6 +21,8 @@ const (
 	firstAbortableProduceVersion = 11
 	// smallProduceBytes is the size up to which writing a request costs less than handing it to another goroutine.
 	smallProduceBytes = 16 << 10
+	// explainedBytes is the size of a reply from which errors go without their messages.
+	explainedBytes = 256 << 10
 	// farNoOffset stands for "no offset" with clients that add each record's index to the base offset, even to -1.
 	farNoOffset = -1 << 62
 )
@@ -29,10 +32,11 @@ var errOldMessageFormat = fault.New(kerr.UnsupportedVersion, "Produce before v3 
 // produceCall is one Produce on its way through the broker.
 type produceCall struct {
 	header
-	request broker.ProduceRequest
-	buffer  *buffer // holds the request's records
-	size    int
-	refusal error // if set, the broker never saw the request
+	request  broker.ProduceRequest
+	buffer   *buffer // holds the request's records
+	size     int
+	refusal  error // if set, the broker never saw the request
+	throttle time.Duration
 }
 
 var produceCalls = sync.Pool{New: func() any { return new(produceCall) }}
@@ -42,15 +46,17 @@ func (call *produceCall) isSmall() bool { return call.size <= smallProduceBytes 
 func (c *conn) produce(r request) error {
 	call := produceCalls.Get().(*produceCall)
 	call.header, call.buffer, call.size, call.refusal = r.header, r.buffer, len(r.buffer.bytes), nil
-	if !call.decode(r.body, &c.names) {
+	if err := call.decode(r.body, &c.names); err != nil {
 		c.server.buffers.giveBack(r.buffer)
-		return r.malformed()
+		return err
 	}
 	if r.version < firstBatchProduceVersion {
 		call.refusal = errOldMessageFormat
 	} else {
 		c.broker.Produce(c.session, &call.request)
+		c.throttle = c.broker.ThrottleProduce(c.session, &call.request)
 	}
+	call.throttle = c.throttle
 	quick := call.refusal != nil || call.isSmall() && !call.request.WaitsForSync()
 	if quick && c.in.buffered() == 0 && c.pipeline.empty() {
 		return c.flushThen(c.finishProduce(call))
@@ -59,9 +65,10 @@ func (c *conn) produce(r request) error {
 	return nil
 }
 
-func (call *produceCall) decode(body []byte, known *names) bool {
+func (call *produceCall) decode(body []byte, known *names) error {
 	const leastTopicBytes, leastBatchBytes = 3, 6
 	d := newDecoder(body, call.flexible)
+	d.limit = min(d.limit, fewElements+len(body)/bytesPerProduced)
 	request := &call.request
 	request.TransactionalID = ""
 	if call.version >= firstBatchProduceVersion {
@@ -84,7 +91,7 @@ func (call *produceCall) decode(body []byte, known *names) bool {
 		d.skipTags()
 	}
 	d.skipTags()
-	return d.Ok()
+	return d.finish(call.header)
 }
 
 // finishProduce waits for a call, adds its reply to the pending output, and recycles it.
@@ -126,7 +133,7 @@ func (call *produceCall) appendReply(dst []byte, noOffset int64) []byte {
 		e.noTags()
 	}
 	if call.version >= 1 {
-		e.int32(0) // throttle time
+		e.int32(int32(call.throttle.Milliseconds()))
 	}
 	e.noTags()
 	return e.endReply(0)
@@ -154,7 +161,11 @@ func encodeProduced(e *encoder, version int16, batch *broker.ProduceBatch, noOff
 	}
 	if version >= 8 {
 		e.length(0) // errors of single records
-		e.nullableText(errorText(batch.Err))
+		if len(e.bytes)-e.start < explainedBytes {
+			e.nullableText(errorText(batch.Err))
+		} else {
+			e.nullableText(nil)
+		}
 	}
 	e.noTags()
 }

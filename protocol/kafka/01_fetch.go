@@ -25,7 +25,9 @@ type fetchCall struct {
 	request                 broker.FetchRequest
 	sessionID, sessionEpoch int32
 	forgotten               []sessionKey
+	elements                int
 
+	throttle    time.Duration
 	sessionErr  error
 	openSession int32 // the id in the reply
 	splices     []splice
@@ -42,27 +44,31 @@ func (c *conn) fetch(r request) error {
 	}
 	call := c.fetching
 	call.header = r.header
-	ok := call.decode(r.body, &c.names)
+	err := call.decode(r.body, &c.names)
 	c.server.buffers.giveBack(r.buffer)
-	if !ok {
-		return r.malformed()
+	if err == nil {
+		err = c.reserveFetch(call.elements)
+	}
+	if err != nil {
+		return err
 	}
 	call.openSession = 0
 	if call.sessionErr = c.fetchSession.begin(call); call.sessionErr != nil {
 		call.request.Topics = call.request.Topics[:0]
 	} else {
-		c.broker.Fetch(c.ctx, c.session, &call.request)
+		c.throttle = c.broker.FetchWithinQuota(c.ctx, c.session, &call.request)
 		defer call.request.Release()
 	}
 	if call.openSession != 0 {
 		c.fetchSession.narrow(call)
 	}
+	call.throttle = c.throttle
 	c.out.pending = call.appendReply(c.out.pending)
 	return c.out.flushSpliced(call.splices)
 }
 
 // decode leaves out the end, which concerns racks and followers.
-func (call *fetchCall) decode(body []byte, known *names) bool {
+func (call *fetchCall) decode(body []byte, known *names) error {
 	const leastTopicBytes, leastPartitionBytes = 3, 16
 	d := newDecoder(body, call.flexible)
 	request := &call.request
@@ -96,7 +102,8 @@ func (call *fetchCall) decode(body []byte, known *names) bool {
 	if call.incremental() {
 		call.decodeForgotten(&d, known)
 	}
-	return d.Ok()
+	call.elements = d.elements
+	return d.finish(call.header)
 }
 
 func (call *fetchCall) decodeForgotten(d *decoder, known *names) {
@@ -130,7 +137,7 @@ func decodeWanted(d *decoder, version int16, wanted *broker.FetchPartition) {
 func (call *fetchCall) appendReply(dst []byte) []byte {
 	call.splices, call.spliced = call.splices[:0], 0
 	e := call.beginReply(dst)
-	e.int32(0) // throttle time
+	e.int32(int32(call.throttle.Milliseconds()))
 	if call.version >= firstSessionFetchVersion {
 		e.int16(fault.Code(call.sessionErr))
 		e.int32(call.openSession)

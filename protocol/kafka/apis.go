@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
@@ -76,6 +75,8 @@ func apiTable() []api {
 		{kmsg.AlterPartitionAssignments, 0, 1, access.AlterCluster, decoded((*conn).alterPartitionReassignments)},
 		{kmsg.ListPartitionReassignments, 0, 0, access.DescribeCluster, decoded((*conn).listPartitionReassignments)},
 		{kmsg.OffsetDelete, 0, 0, access.DeleteGroup, decoded((*conn).offsetDelete)},
+		{kmsg.DescribeClientQuotas, 0, 1, access.DescribeClusterConfigs, decoded((*conn).describeClientQuotas)},
+		{kmsg.AlterClientQuotas, 0, 1, access.AlterClusterConfigs, decoded((*conn).alterClientQuotas)},
 		{kmsg.DescribeUserSCRAMCredentials, 0, 0, access.DescribeCluster, decoded((*conn).describeUserCredentials)},
 		{kmsg.AlterUserSCRAMCredentials, 0, 0, access.AlterCluster, decoded((*conn).alterUserCredentials)},
 		{kmsg.DescribeQuorum, 0, 2, access.DescribeCluster, decoded((*conn).describeQuorum)},
@@ -129,12 +130,13 @@ func (index apiIndex) check(key kmsg.Key, version int16) (flexible bool, err err
 // decoded makes a handler of a function from kmsg's request to its response. The function may keep the request's slices.
 func decoded[Request kmsg.Request, Response kmsg.Response](answer func(*conn, context.Context, Request) Response) handler {
 	return func(c *conn, r request) error {
-		body := bytes.Clone(r.body)
-		c.server.buffers.giveBack(r.buffer)
 		message := r.key.Request().(Request)
-		message.SetVersion(r.version)
-		if message.ReadFrom(body) != nil {
-			return r.malformed()
+		share, err := c.server.decode(r, message)
+		if err != nil {
+			return err
+		}
+		if share > 0 {
+			defer c.server.elements.others.Release(share)
 		}
 		return c.reply(r.header, answer(c, c.ctx, message))
 	}

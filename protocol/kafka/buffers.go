@@ -4,14 +4,16 @@ import (
 	"context"
 	"math/bits"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 )
 
 const (
-	// brokerBytesInFlight bounds the requests that all connections together hold in memory.
-	// Those that fit a connection's own buffer are not counted, so that heartbeats never queue behind bulk data.
-	brokerBytesInFlight = 256 << 20
+	// Requests of up to ordinaryBytes share one budget and larger ones another, so that those never hold these up.
+	ordinaryBytes  = 4 << 20
+	ordinaryBudget = 256 << 20
+	largeBudget    = 128 << 20
 	// Buffers come in powers of two between these sizes. A larger one is made to measure, and not kept.
 	smallestClass = 8
 	largestClass  = 24
@@ -20,17 +22,20 @@ const (
 // buffer holds one request.
 type buffer struct {
 	bytes  []byte
-	charge int64 // its share of brokerBytesInFlight
+	budget *semaphore.Weighted // nil if it is not counted
+	charge int64
 }
 
 // bufferPool lends request buffers, and makes readers wait while too many bytes are lent.
 type bufferPool struct {
-	classes [largestClass + 1]sync.Pool
-	budget  *semaphore.Weighted
+	classes         [largestClass + 1]sync.Pool
+	ordinary, large *semaphore.Weighted
+	// whileWaiting is called now and then by a reader that waits.
+	whileWaiting func()
 }
 
-func newBufferPool() *bufferPool {
-	return &bufferPool{budget: semaphore.NewWeighted(brokerBytesInFlight)}
+func newBufferPool(whileWaiting func()) *bufferPool {
+	return &bufferPool{ordinary: semaphore.NewWeighted(ordinaryBudget), large: semaphore.NewWeighted(largeBudget), whileWaiting: whileWaiting}
 }
 
 func sizeClass(size int) int {
@@ -38,29 +43,50 @@ func sizeClass(size int) int {
 }
 
 // take returns a buffer of size bytes, which still hold whatever its last user left there.
-func (p *bufferPool) take(ctx context.Context, size int) (*buffer, error) {
-	var charge int64
-	if size > inputBytes {
-		charge = min(int64(size), brokerBytesInFlight)
-		if err := p.budget.Acquire(ctx, charge); err != nil {
-			return nil, err
+func (p *bufferPool) take(ctx context.Context, size int, counted bool) (*buffer, error) {
+	class, capacity := sizeClass(size), size
+	if class <= largestClass {
+		capacity = 1 << class
+	}
+	var budget *semaphore.Weighted
+	charge := int64(min(capacity, largeBudget))
+	if counted {
+		if budget = p.ordinary; size > ordinaryBytes {
+			budget = p.large
+		}
+		if !budget.TryAcquire(charge) {
+			if err := p.await(ctx, budget, charge); err != nil {
+				return nil, err
+			}
 		}
 	}
-	class := sizeClass(size)
-	if class > largestClass {
-		return &buffer{bytes: make([]byte, size), charge: charge}, nil
+	var b *buffer
+	if class <= largestClass {
+		b, _ = p.classes[class].Get().(*buffer)
 	}
-	b, ok := p.classes[class].Get().(*buffer)
-	if !ok {
-		b = &buffer{bytes: make([]byte, 1<<class)}
+	if b == nil {
+		b = &buffer{bytes: make([]byte, capacity)}
 	}
-	b.bytes, b.charge = b.bytes[:size], charge
+	b.bytes, b.budget, b.charge = b.bytes[:size], budget, charge
 	return b, nil
 }
 
+func (p *bufferPool) await(ctx context.Context, budget *semaphore.Weighted, charge int64) error {
+	acquired := make(chan error)
+	go func() { acquired <- budget.Acquire(ctx, charge) }()
+	for ticks := time.Tick(paceCheck); ; {
+		select {
+		case err := <-acquired:
+			return err
+		case <-ticks:
+			p.whileWaiting()
+		}
+	}
+}
+
 func (p *bufferPool) giveBack(b *buffer) {
-	if b.charge > 0 {
-		p.budget.Release(b.charge)
+	if b.budget != nil {
+		b.budget.Release(b.charge)
 	}
 	if class := sizeClass(cap(b.bytes)); class <= largestClass {
 		p.classes[class].Put(b)

@@ -14,8 +14,6 @@ import (
 const (
 	// maxMessageBytes bounds an error message, which may quote a client's input and must fit the protocol's strings.
 	maxMessageBytes = 2000
-	// maxElements bounds the topics and partitions of one Produce or Fetch, which take more memory than wire bytes.
-	maxElements = 1 << 20
 	// A connection remembers this many topic names, of up to this length.
 	maxNames     = 4096
 	maxNameBytes = 255
@@ -25,11 +23,12 @@ const (
 type decoder struct {
 	kbin.Reader
 	flexible bool
-	elements int
+	// elements counts those of every array so far, and may not pass limit.
+	elements, limit int
 }
 
 func newDecoder(source []byte, flexible bool) decoder {
-	return decoder{Reader: kbin.Reader{Src: source}, flexible: flexible}
+	return decoder{Reader: kbin.Reader{Src: source}, flexible: flexible, limit: maxElements}
 }
 
 func (d *decoder) fail() { d.Span(-1) }
@@ -42,15 +41,27 @@ func (d *decoder) length() int {
 	return int(d.Int32())
 }
 
-// count reads the length of an array whose elements take at least elementBytes each.
-func (d *decoder) count(elementBytes int) int {
+// count reads the length of an array whose elements take at least leastBytes each.
+func (d *decoder) count(leastBytes int) int {
 	count := d.length()
-	d.elements += count
-	if count < 0 || count > len(d.Src)/elementBytes || d.elements > maxElements {
-		d.fail()
-		return 0
+	if count >= 0 && count <= len(d.Src)/leastBytes {
+		if d.elements += count; d.elements <= d.limit {
+			return count
+		}
 	}
-	return count
+	d.fail()
+	return 0
+}
+
+// finish returns why the request could not be read, if it could not.
+func (d *decoder) finish(h header) error {
+	switch {
+	case d.elements > d.limit:
+		return errTooMany(h.key, d.limit)
+	case !d.Ok():
+		return h.malformed()
+	}
+	return nil
 }
 
 // bytes returns a view of a field that may be null.

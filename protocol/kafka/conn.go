@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"syscall"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -35,6 +36,10 @@ type conn struct {
 	fetching *fetchCall // reused from one Fetch to the next
 	// fetchSession outlives a quiet spell, in which a consumer may just be busy.
 	fetchSession fetchSession
+	fetchShare   int64 // of the budget for wide Fetches
+
+	place    place
+	throttle time.Duration // what a quota asks before the next request
 }
 
 func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
@@ -51,10 +56,13 @@ func (c *conn) serve() {
 	c.session = c.broker.Connect(endpointOf(c.socket.RemoteAddr()).host)
 	defer c.session.Close()
 	defer c.fetchSession.close()
+	defer c.dropFetch()
 
 	err := c.logIn()
 	for err == nil {
-		err = c.serveRequest()
+		if err = c.serveRequest(); err == nil {
+			c.sitOutThrottle()
+		}
 	}
 	c.pipeline.drain()
 	c.pipeline.retire()
@@ -72,15 +80,19 @@ func (c *conn) serveRequest() error {
 	if err != nil {
 		return err
 	}
+	// A small request is not counted against the budget, so that heartbeats never queue behind bulk data.
+	counted := sizeBytes+size > inputBytes
 	if h.key == kmsg.Produce {
-		c.pipeline.awaitRoom()
+		counted = c.pipeline.awaitRoom() >= fewRequests || counted
 	} else {
 		c.pipeline.drain()
 	}
-	r, err := c.readFrame(h, size)
+	r, err := c.readFrame(h, size, counted)
 	if err != nil {
 		return err
 	}
+	c.noteServed()
+	defer c.noteServed() // again, since the request may be a login
 	return c.server.apis[h.key].serve(c, r)
 }
 
@@ -88,7 +100,9 @@ func (c *conn) serveRequest() error {
 func (c *conn) shed() {
 	c.pipeline.drain()
 	c.pipeline.retire()
-	c.out.pending, c.names, c.fetching = nil, nil, nil
+	c.out.pending, c.names = nil, nil
+	c.dropFetch()
+	c.noteQuiet()
 }
 
 // abort closes the connection, and logs the cause unless it was closed already. Any goroutine may call it.
@@ -105,7 +119,7 @@ func (c *conn) abort(cause error) {
 }
 
 func isOrdinaryEnd(cause error) bool {
-	for _, ordinary := range []error{io.EOF, errIdle, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
+	for _, ordinary := range []error{io.EOF, errIdle, errDisplaced, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
 		if errors.Is(cause, ordinary) {
 			return true
 		}

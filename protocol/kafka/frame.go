@@ -17,7 +17,7 @@ const (
 	sizeBytes      = 4
 	minHeaderBytes = 10
 	// maxControlBytes bounds every request but Produce. Decoding makes these many times larger, and none has use for more.
-	maxControlBytes = 16 << 20
+	maxControlBytes = 8 << 20
 )
 
 // header is what a reply must know of its request.
@@ -64,8 +64,8 @@ func (c *conn) peekFrame() (h header, size int, err error) {
 }
 
 // readFrame reads the frame that peekFrame judged, and tells the session its client id.
-func (c *conn) readFrame(h header, size int) (request, error) {
-	b, err := c.in.take(c.server.buffers, sizeBytes+size)
+func (c *conn) readFrame(h header, size int, counted bool) (request, error) {
+	b, err := c.in.take(c.server.buffers, sizeBytes+size, counted)
 	if err != nil {
 		return request{}, err
 	}

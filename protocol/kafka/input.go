@@ -12,9 +12,6 @@ import (
 const (
 	// inputBytes is the size of a connection's own buffer. A request that fits it takes one read.
 	inputBytes = 4 << 10
-	// A request past unprovenBytes gets its buffer only once its first proofBytes have come, so a bare claim costs little.
-	unprovenBytes = 4 << 20
-	proofBytes    = 1 << 20
 
 	// The read deadline is not moved for each request. It fires once a tick, and the ticks are counted.
 	tick         = 30 * time.Second
@@ -34,6 +31,7 @@ type input struct {
 	socket   net.Conn
 	stopping context.Context
 	onQuiet  func() // called when a whole tick has passed without a request
+	pace     pace   // of the request being read into a counted buffer
 
 	space      [inputBytes]byte
 	start, end int // the unread part of space
@@ -75,19 +73,22 @@ func (in *input) peek(count int) ([]byte, error) {
 }
 
 // take returns the next size bytes in a buffer from the pool.
-func (in *input) take(pool *bufferPool, size int) (*buffer, error) {
-	var proof []byte
-	if size > unprovenBytes {
-		proof = make([]byte, proofBytes)
-		if err := in.fill(proof); err != nil {
+func (in *input) take(pool *bufferPool, size int, counted bool) (*buffer, error) {
+	if size > ordinaryBytes {
+		// A bare claim gets no buffer.
+		if _, err := in.peek(inputBytes); err != nil {
 			return nil, err
 		}
 	}
-	b, err := pool.take(in.stopping, size)
+	b, err := pool.take(in.stopping, size, counted)
 	if err != nil {
 		return nil, err
 	}
-	if err := in.fill(b.bytes[copy(b.bytes, proof):]); err != nil {
+	if counted {
+		in.pace.begin(0)
+		defer in.pace.end()
+	}
+	if err := in.fill(b.bytes); err != nil {
 		pool.giveBack(b)
 		return nil, err
 	}
@@ -118,6 +119,7 @@ func (in *input) readAtLeast(into []byte, least int) (int, error) {
 	for total < least {
 		n, err := in.readUntilTick(into[total:])
 		total += n
+		in.pace.advance(n)
 		if n == 0 {
 			ticks++
 		}

@@ -17,6 +17,7 @@ const (
 // All methods but run are for the reading goroutine.
 type pipeline struct {
 	conn *conn
+	pace pace // of the replies being written, behind which requests hold their buffers
 
 	mutex    sync.Mutex
 	work     sync.Cond // the queue has grown, or running was cleared
@@ -39,13 +40,14 @@ func (p *pipeline) empty() bool {
 	return p.requests == 0
 }
 
-// awaitRoom returns once another request may be read.
-func (p *pipeline) awaitRoom() {
+// awaitRoom returns once another request may be read, with the number in flight.
+func (p *pipeline) awaitRoom() int {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for !p.hasRoom() {
 		p.progress.Wait()
 	}
+	return p.requests
 }
 
 func (p *pipeline) hasRoom() bool {
@@ -109,9 +111,11 @@ func (p *pipeline) answer(calls []*produceCall) {
 		if err == nil && i+1 < len(calls) && calls[i+1].request.Ready() {
 			continue
 		}
+		p.pace.begin(len(p.conn.out.pending))
 		if err = p.conn.flushThen(err); err != nil {
 			p.conn.abort(err)
 		}
+		p.pace.end()
 		p.mutex.Lock()
 		p.requests -= requests
 		p.bytes -= bytes

@@ -12,7 +12,10 @@ import (
 	"net"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"weir/core/broker"
 )
@@ -31,13 +34,16 @@ type Server struct {
 	buffers         *bufferPool
 	maxRequestBytes int
 	fetchSessions   sessionBudget
+	elements        elementBudgets
+	laggardsDropped atomic.Int64 // when that was last done, since started
 
 	stopping context.Context // ends when Shutdown begins
 	stop     context.CancelFunc
 
-	mutex   sync.Mutex // orders new connections against Shutdown
-	conns   map[*conn]struct{}
-	serving sync.WaitGroup
+	mutex      sync.Mutex // orders new connections against Shutdown
+	conns      map[*conn]struct{}
+	expendable expendable
+	serving    sync.WaitGroup
 }
 
 // ListenerOptions are the settings of one listener.
@@ -54,10 +60,11 @@ func NewServer(b *broker.Broker, logger *slog.Logger) *Server {
 		broker:          b,
 		logger:          logger,
 		apis:            indexAPIs(),
-		buffers:         newBufferPool(),
 		maxRequestBytes: b.Limits().MaxRequestBytes,
 		conns:           map[*conn]struct{}{},
 	}
+	s.buffers = newBufferPool(s.dropLaggards)
+	s.elements.fetches, s.elements.others = semaphore.NewWeighted(sharedElements), semaphore.NewWeighted(sharedElements)
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -97,7 +104,7 @@ func (s *Server) Serve(listener net.Listener, options ListenerOptions) error {
 func (s *Server) admit(socket net.Conn, advertised endpoint, needsSASL bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.stopping.Err() != nil {
+	if s.stopping.Err() != nil || !s.makeRoom() {
 		_ = socket.Close()
 		return
 	}
@@ -106,11 +113,13 @@ func (s *Server) admit(socket net.Conn, advertised endpoint, needsSASL bool) {
 		c.login = new(login)
 	}
 	s.conns[c] = struct{}{}
+	c.moveTo(&s.expendable.strangers)
 	s.serving.Go(func() {
 		c.serve()
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		delete(s.conns, c)
+		c.moveTo(nil)
 	})
 }
 
