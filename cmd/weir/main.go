@@ -33,5 +33,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newServeCommand(), newTopicCommand(), newKeyCommand(), newHandoffCommand(), newPluginCommand(), newVersionCommand())
 	root.AddCommand(newDataCommand(), newBackupCommand(), newRestoreCommand())
 	root.AddCommand(newUserCommand(), newACLCommand())
+	root.AddCommand(newProduceCommand(), newConsumeCommand(), newBenchCommand(), newConfigCommand())
 	return root
 }

@@ -78,6 +78,7 @@ func adminCommand(cmd *cobra.Command, run func(ctx context.Context, remote cli.R
 		}
 		return run(cmd.Context(), remote, args)
 	}
+	completeAdmin(cmd, func(ctx context.Context) (cli.Remote, error) { return connect(ctx, output(), *address, login) })
 	return cmd
 }
 

@@ -22,8 +22,14 @@ func newServeCommand() *cobra.Command {
 			return node.Run(cmd.Context(), flags, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 		},
 	}
+	cmd.Flags().Func("config", "read the configuration from `FILE`", setNonEmpty(&flags.Path))
+	overrideFlags(cmd, &flags)
+	return cmd
+}
+
+// overrideFlags adds the flags that beat the configuration file.
+func overrideFlags(cmd *cobra.Command, flags *config.Flags) {
 	text := func(field *string, name, usage string) { cmd.Flags().Func(name, usage, setNonEmpty(field)) }
-	text(&flags.Path, "config", "read the configuration from `FILE`")
 	text(&flags.DataDir, "data-dir", "keep data in `DIR` (default ./"+config.DefaultDataDir+")")
 	text(&flags.Listen, "listen", "serve Kafka clients on `ADDR` (default "+config.DefaultListen+")")
 	text(&flags.Advertise, "advertise", "tell clients to connect to `ADDR` (default: the address they arrived on)")
@@ -37,7 +43,6 @@ func newServeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.AllowAnonymous, "allow-anonymous", false,
 		"listen beyond loopback without authentication, although that lets anyone in")
 	cmd.Flags().SortFlags = false
-	return cmd
 }
 
 // setNonEmpty refuses an empty value, which is usually an unset shell variable and would pass for the default.

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
+
+// release is set by `make dist` and `make install`.
+var release string
 
 func newVersionCommand() *cobra.Command {
 	return &cobra.Command{
@@ -19,11 +23,11 @@ func newVersionCommand() *cobra.Command {
 	}
 }
 
-// version is the tag or commit that the go command stamped into the binary, and the Go release that built it.
+// version is the release, or else the commit that the go command stamped into the binary, and the Go release that built it.
 func version() string {
 	build, ok := debug.ReadBuildInfo()
 	if !ok {
 		return "(unknown)"
 	}
-	return build.Main.Version + " " + build.GoVersion
+	return cmp.Or(release, build.Main.Version) + " " + build.GoVersion
 }

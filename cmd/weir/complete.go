@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"weir/cli"
+	"weir/core/catalog"
+)
+
+// completionPatience is how long a press of Tab may wait for a broker.
+const completionPatience = 5 * time.Second
+
+// A nameSource asks a broker for the names of one kind of thing.
+type nameSource func(context.Context) ([]string, error)
+
+// completeAdmin completes the topics and plugins that a command of the HTTP listener takes.
+func completeAdmin(cmd *cobra.Command, connect func(context.Context) (cli.Remote, error)) {
+	topics, plugins := asking(connect, cli.Remote.TopicNames), asking(connect, cli.Remote.PluginNames)
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		switch word := placeholder(cmd, len(args)); {
+		case word == "FILE":
+			return nil, cobra.ShellCompDirectiveDefault
+		case word == "TOPIC" && cmd.Name() != "create":
+			return offer(cmd, topics, typed)
+		case word == "NAME" && cmd.Parent().Name() == "plugin":
+			return offer(cmd, plugins, typed)
+		}
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeKafka completes the topic that a command of the Kafka listener takes.
+func completeKafka(cmd *cobra.Command, connect func(context.Context) (cli.Kafka, error)) {
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if placeholder(cmd, len(args)) != "TOPIC" {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return offer(cmd, asking(connect, cli.Kafka.TopicNames), typed)
+	}
+}
+
+// asking puts off connecting until the flags have been read.
+func asking[Client any](connect func(context.Context) (Client, error), list func(Client, context.Context) ([]string, error)) nameSource {
+	return func(ctx context.Context) ([]string, error) {
+		client, err := connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return list(client, ctx)
+	}
+}
+
+// placeholder returns the word that stands for an argument in the usage line: NAME for the first of "remove NAME[@HASH]".
+func placeholder(cmd *cobra.Command, index int) string {
+	words := strings.Fields(strings.ReplaceAll(cmd.Use, " | ", "|"))[1:]
+	if index >= len(words) {
+		return ""
+	}
+	return strings.FieldsFunc(words[index], func(r rune) bool { return strings.ContainsRune("[]{}|", r) })[0]
+}
+
+// offer has nothing, and says nothing, if no broker answers: an error would land in the middle of the user's line.
+func offer(cmd *cobra.Command, source nameSource, typed string) ([]string, cobra.ShellCompDirective) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+	defer cancel()
+	names, _ := source(ctx)
+	return slices.DeleteFunc(names, func(name string) bool {
+		// A shell may expand what it is offered, so only a name of plain characters is.
+		return !strings.HasPrefix(name, typed) || catalog.CheckTopicName(name) != nil
+	}), cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,35 @@
+package packages
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"weir/tests/harness"
+)
+
+func TestATerminalGetsEscapes(t *testing.T) {
+	broker, sh := start(t)
+	broker.CreateTopic("t", 1)
+	sh.given("\x1b[2J\xffé\nend").run("produce t --whole --key", "\a")
+
+	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	harness.Must(t, err)
+	defer screen.Close()
+	harness.Must(t, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN)
+	harness.Must(t, err)
+	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	harness.Must(t, err)
+	defer terminal.Close()
+
+	consume := sh.command("consume t -e -K :")
+	consume.Stdout = terminal
+	harness.Must(t, consume.Run())
+	if line, err := bufio.NewReader(screen).ReadString('\n'); line != `\a:\x1b[2J\xffé\nend`+"\r\n" {
+		t.Errorf("the terminal got %q, %v", line, err)
+	}
+}
