@@ -10,13 +10,34 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 # -parallel: those tests mostly wait, so more of them fit than there are cores.
 GO_TEST := go test -count=1 -parallel 4
 
-.PHONY: run build test lint compat compat-full powercut mutants soak demo bench bench-homes bench-plugins
+# docs/install.md describes these.
+PREFIX = /usr/local
+VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS = linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+TRIMPATH = -trimpath
+BUILD_RELEASE = CGO_ENABLED=0 go build $(TRIMPATH) -ldflags '-s -w -X main.release=$(VERSION)'
+
+.PHONY: run build install dist test lint compat compat-full powercut mutants soak demo bench bench-homes bench-plugins
 
 run: build
 	exec bin/weir serve --config broker.toml $(ARGS)
 
 build:
 	CGO_ENABLED=0 go build -o bin/weir ./cmd/weir
+
+install:
+	$(BUILD_RELEASE) -o "$(DESTDIR)$(PREFIX)/bin/weir" ./cmd/weir
+
+dist: $(PLATFORMS:%=dist-%)
+
+# The archive's files belong to root, since the builder's user id would be a stranger's on another machine.
+dist-%: NAME = weir_$(VERSION)_$*
+dist-%:
+	rm -rf "dist/$(NAME)"
+	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) $(BUILD_RELEASE) -o "dist/$(NAME)/weir" ./cmd/weir
+	cp -R $(wildcard README.md LICENSE) broker.toml deploy docs "dist/$(NAME)"
+	tar -czf "dist/$(NAME).tar.gz" --owner=0 --group=0 --numeric-owner -C dist "$(NAME)"
+	rm -r "dist/$(NAME)"
 
 test: lint
 	$(GO_TEST) $(RACE) -timeout 12m ./... $(ARGS)
