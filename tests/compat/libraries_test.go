@@ -3,7 +3,6 @@
 package compat
 
 import (
-	"context"
 	"os"
 	"os/exec"
 	"testing"
@@ -38,7 +37,10 @@ func javaProgram(t *testing.T, class string, args ...string) *exec.Cmd {
 	t.Helper()
 	programs, err := javaPrograms()
 	harness.Must(t, err)
-	return programs.Tool(context.Background(), class, args...)
+	cmd := programs.Tool(t.Context(), class, args...)
+	// A JVM that is killed leaves behind the native libraries that it unpacked.
+	cmd.Env = append(os.Environ(), "JDK_JAVA_OPTIONS=-Djava.io.tmpdir="+t.TempDir())
+	return cmd
 }
 
 func java(t *testing.T) driver.Driver {

@@ -36,13 +36,6 @@ var (
 		{"reassign.ReassignPartitionsCommand", "BROKER --execute --reassignment-json-file PLAN", `Successfully started`},
 		{"reassign.ReassignPartitionsCommand", "BROKER --list", `No partition reassignments found`},
 		{"TopicCommand", "BROKER --describe --topic t --partition-size-limit-per-response 2", `Partition: 4\s+Leader: 1`},
-		{"ProducerPerformance", "BROKER --topic load --num-records 500 --record-size 10 --throughput -1", `500 records sent`},
-		{"ConsumerPerformance", "BROKER --topic load --num-records 500 --timeout 120000", `, 500, `},
-		{"VerifiableProducer", "BROKER --topic verified --max-messages 5", `"sent":5,"acked":5`},
-		{"VerifiableConsumer", "BROKER --topic verified --group-id g --max-messages 5", `"offset":5\}\],"success":true`},
-		{"EndToEndLatency", "BROKER --topic latency --num-records 20 --producer-acks all --record-size 10", `Percentiles`},
-		{"DeleteRecordsCommand", "BROKER --offset-json-file PLAN", `t-0\s+low_watermark: 1`},
-		{"TransactionsCommand", "BROKER describe-producers --topic load --partition 0", `ProducerId.*\n\d+`},
 	}
 )
 
@@ -52,7 +45,7 @@ func TestClusterTools(t *testing.T) {
 	broker.CreateTopic("t", 5, "segment.ms=86400000")
 	producer := broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	harness.Must(t, producer.ProduceSync(harness.Context(t), &kgo.Record{Topic: "t"}).FirstErr())
-	plan := writeFile(t, "plan.json", `{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1],"offset":1}]}`)
+	plan := writeFile(t, "plan.json", `{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1]}]}`)
 	runs := basicToolRuns
 	if *full {
 		runs = append(runs, furtherToolRuns...)

@@ -110,6 +110,12 @@ func (s *stage) admin() driver.Admin {
 func (s *stage) create(partitions int32, settings ...string) {
 	s.t.Helper()
 	s.broker.CreateTopic(s.topic.Name, partitions, settings...)
+	// Apache Kafka's metadata lags its answers, and not every client retries.
+	harness.Eventually(s.t, "the new topic to be listed", func() bool {
+		count, err := franzgo.Driver.Partitions(harness.Context(s.t), s.topic)
+		harness.Must(s.t, err)
+		return count > 0
+	})
 }
 
 func (s *stage) grow() {
