@@ -22,6 +22,9 @@ const (
 	// mostRounds, if they write as fast as it reads.
 	quickRound = 8 * time.Millisecond
 	mostRounds = 64
+	// They never wait for one that may be slow. The change fails once mostSetbacks such rounds have gained nothing.
+	slowRound    = time.Second
+	mostSetbacks = 8
 	// A survey can take some 100 MiB, and a new default or plugin starts one on every topic. So only mostLargeSurveys
 	// of those with more than smallSurveyRecords to read do their first round at once.
 	mostLargeSurveys   = 4
@@ -36,11 +39,12 @@ type change struct {
 	validateOnly bool
 	done         chan error
 
-	draft  *draft
-	router *route.Router
-	cuts   bool
-	survey *route.Survey // guarded by the topic's lock
-	rounds int
+	draft            *draft
+	router           *route.Router
+	cuts             bool
+	survey           *route.Survey // guarded by the topic's lock
+	rounds, setbacks int
+	lastRound        time.Duration
 	// gathers is set if the change needs all of each key's records to be on one partition.
 	gathers bool
 	// releases is the aligner's count when the topic was last synced.
@@ -130,11 +134,23 @@ func (b *Broker) advance(t *topic, c *change) (finished bool, err error) {
 		if err := b.surveyRound(c); err != nil {
 			return false, err
 		}
-		if c.rounds++; c.rounds == 1 || (b.clock.Now().Sub(began) > quickRound && c.rounds < mostRounds) {
-			return false, nil
+		if caughtUp, err := c.noteRound(b.clock.Now().Sub(began)); !caughtUp {
+			return false, err
 		}
 	}
 	return b.finishChange(t, c)
+}
+
+// noteRound reports whether the next round of a survey will be short enough for producers to wait for.
+func (c *change) noteRound(took time.Duration) (caughtUp bool, err error) {
+	if c.rounds++; c.rounds > 1 && took > slowRound && took >= c.lastRound {
+		c.setbacks++
+	}
+	if c.lastRound = took; c.setbacks == mostSetbacks {
+		return false, fault.New(kerr.PolicyViolation, "records reach topic %s faster than their keys can be read: "+
+			"try again when it is quieter, or with a quicker plugin", c.draft.Name)
+	}
+	return c.rounds > 1 && (took <= quickRound || (c.rounds >= mostRounds && took <= slowRound)), nil
 }
 
 func (b *Broker) surveyRound(c *change) error {

@@ -15,7 +15,7 @@ type fetchedTopic struct {
 	partitions int32
 	// next is where each partition's next Fetch carries on.
 	next map[int32]int64
-	// reassigned has the partitions whose owners have changed since their last Fetch.
+	// reassigned has the partitions whose owners may have changed since their last Fetch.
 	reassigned map[int32]bool
 
 	// owners are the members that the session matched at membersVersion, and former those that it matched before.
@@ -54,9 +54,6 @@ func (b *Broker) rematch(s *Session, seen *fetchedTopic, topic string) {
 	}
 	owners := b.groups.Owners(topic, s.Host, s.ClientID)
 	for partition := range seen.next {
-		if slices.Equal(seen.owners[partition], owners[partition]) {
-			continue
-		}
 		seen.reassigned[partition] = true
 		for _, was := range seen.owners[partition] {
 			if !hasGroup(seen.former[partition], was.Group) {

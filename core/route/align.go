@@ -110,7 +110,7 @@ func (a *Aligner) greet(w *Work, from Origin, now time.Time) *sender {
 	}
 	s.Origin, s.lastSeen = from, now
 	if s.away {
-		s.away, s.excused = false, now
+		s.away, s.switched = false, now
 	}
 	if fresh && len(a.orphans) > 0 {
 		a.inherit(s, a.fitting(w, AnyHash), now)
@@ -124,7 +124,7 @@ func (a *Aligner) inherit(s *sender, fitting Hashes, now time.Time) {
 	var last *sender
 	for _, orphan := range a.orphans {
 		if s.carriesOn(orphan) && (orphan.hashes&fitting != 0 || orphan.held > 0) {
-			orphan.away, orphan.excused = false, now
+			orphan.away, orphan.switched = false, now
 			s.floor, hashes, last = min(s.floor, orphan.floor), hashes|orphan.hashes&fitting, orphan
 		}
 	}
@@ -227,7 +227,11 @@ func (a *Aligner) date(w *Work, s *sender, now time.Time) {
 		state := s.lane(lane.Partition)
 		for i := lane.from; i < lane.to; i++ {
 			record := &w.records[i]
-			w.ages[i] = s.ageOf(record.Key, lane.Partition, a.counts, state.reached)
+			reached := state.reached
+			if record.Timestamp < s.stamps[reached] {
+				reached = 0 // it is being sent again
+			}
+			w.ages[i] = s.ageOf(record.Key, lane.Partition, a.counts, reached)
 			if len(record.Key) > 0 {
 				a.note(s, state, w.ages[i], record.Timestamp, now)
 			}

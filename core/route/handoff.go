@@ -29,6 +29,8 @@ type Start struct {
 	Member string `json:"member"`
 	// Lapsed is the commit that the log had left behind, for which the start stands in, or -1.
 	Lapsed int64 `json:"lapsed"`
+	// Unlisted is set if the offset had not been looked up, so that it may be a former owner's. One that has replaces it.
+	Unlisted bool `json:"unlisted,omitempty"`
 	// DoubtedUntil is set if the Fetch may have been another group's. It does not count until then, and any lower
 	// start replaces it.
 	DoubtedUntil int64 `json:"doubted_until,omitempty"`
@@ -56,7 +58,7 @@ type Sighting struct {
 // Sight returns the start that a sighting calls for, if it is not the one that is stored.
 func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) {
 	start, known := r.Starts[partition]
-	next := Start{Offset: s.Offset, Member: s.Member, Lapsed: s.Lapsed}
+	next := Start{Offset: s.Offset, Member: s.Member, Lapsed: s.Lapsed, Unlisted: !s.Listed}
 	if s.Shared {
 		next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
 	}
@@ -70,7 +72,7 @@ func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) 
 			next = Start{Offset: -1, Member: s.Member, Lapsed: s.Lapsed}
 		}
 		return next, true
-	case start.Offset < 0:
+	case start.Offset < 0 || (start.Unlisted && s.Listed):
 		return next, s.Listed
 	case s.Shared:
 		next.DoubtedUntil = start.DoubtedUntil

@@ -222,13 +222,14 @@ func (s *sender) waitsOf(waits []wait, key []byte, lane, assumed int32, counts [
 	return waits
 }
 
-// over reports whether a wait has ended, by proof or because the lane has been quiet for long enough.
+// over reports whether a wait has ended, by proof, because the lane has been quiet for long enough, or by the limit.
 func (s *sender) over(w wait, settle time.Duration, now time.Time) bool {
 	lane := s.lane(w.lane)
 	if lane.reached > w.count {
 		return true
 	}
-	if !s.quietSince(lane.lastOld, settle, now) {
+	// A sender that mixes counts for good, as a proxy may, must not keep the next cut waiting for good.
+	if !s.quietSince(lane.lastOld, settle, now) && (s.away || now.Sub(s.switched) < longestHold) {
 		return false
 	}
 	lane.abandoned = true
