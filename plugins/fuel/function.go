@@ -154,15 +154,15 @@ func (f *function) takeStack(size int64) {
 
 // pay stores the difference of the top two values as the fuel, and calls the host if it is negative.
 //
-// It branches past the call, where an if would be shorter: wazero keeps the registers of the first path that reaches
-// a join, and after a call most values are on the stack.
+// After the call it goes back to the test, and so never joins the usual path further on. At such a join wazero would
+// have both paths keep their values on the stack. And it moves an else arm out of line.
 func (f *function) pay() {
 	f.subtract(f.fuel)
-	f.out = append(f.out, opBlock, emptyBlock)
+	f.out = append(f.out, opLoop, emptyBlock)
 	f.emitIndexed(opGlobalGet, f.fuel)
-	f.out = append(f.out, opI64Const, 0, opI64GeS, opBrIf, 0)
+	f.out = append(f.out, opI64Const, 0, opI64GeS, opIf, emptyBlock, opElse)
 	f.emitIndexed(opCall, f.refill)
-	f.out = append(f.out, opEnd)
+	f.out = append(f.out, opBr, 1, opEnd, opEnd)
 }
 
 func (f *function) subtract(global uint32) {

@@ -9,22 +9,38 @@ uint64_t weir_hash(weir_bytes bytes) {
     for (; left >= 8; data += 8, left -= 8) {
         uint64_t word;
         __builtin_memcpy(&word, data, sizeof word);
+#pragma GCC unroll 8
         for (int shift = 0; shift < 64; shift += 8) {
             hash = (hash ^ (word >> shift & 0xff)) * prime;
         }
     }
+#pragma GCC unroll 1 // keeps a callback small enough to be inlined
     for (size_t i = 0; i < left; i++) {
         hash = (hash ^ data[i]) * prime;
     }
     return hash;
 }
 
+// to_double is exact below 2^52. As the broker compiles a cast, it would wait for the loop's previous turn.
+static double to_double(uint64_t number) {
+    union { uint64_t bits; double value; } sum = {.value = 0x1p52};
+    sum.bits |= number;
+    return sum.value - 0x1p52;
+}
+
+#ifdef __wasm__
+#define whole_part __builtin_trunc
+#else
+#define whole_part(number) ((double)(int64_t)(number)) // trunc would need libm
+#endif
+
+// weir_jump counts in doubles, which hold every bucket exactly, to spare each turn two conversions.
 int32_t weir_jump(uint64_t hash, int32_t buckets) {
-    int64_t bucket = -1;
-    for (int64_t next = 0; next < buckets;) {
-        bucket = next;
+    double bucket = -1;
+    for (double next = 0; next < buckets;) {
+        bucket = whole_part(next);
         hash = hash * UINT64_C(2862933555777941757) + 1;
-        next = (int64_t)((double)(bucket + 1) * (2147483648.0 / (double)((int64_t)(hash >> 33) + 1)));
+        next = (bucket + 1) * (2147483648.0 / to_double((hash >> 33) + 1));
     }
     return (int32_t)bucket;
 }

@@ -14,18 +14,25 @@ pub fn hash(mut data: &[u8]) -> u64 {
     data.iter().fold(hash, |hash, &byte| mix(hash, byte.into()))
 }
 
+/// Exact below 2^52. As the broker compiles a cast, it would wait for the loop's previous turn.
+#[inline]
+fn to_float(number: u64) -> f64 {
+    const OFFSET: f64 = (1u64 << 52) as f64;
+    f64::from_bits(OFFSET.to_bits() | number) - OFFSET
+}
+
 /// Lamping and Veach's jump consistent hash. It spreads hashes evenly over the buckets, of which there must be at
 /// least one, and when buckets are added it moves only the hashes that go to those.
 #[inline]
 pub fn jump(mut hash: u64, buckets: usize) -> usize {
-    let (mut bucket, mut next) = (-1, 0);
-    while next < buckets as i64 {
-        bucket = next;
+    // Floats hold every bucket exactly, and spare each turn two conversions.
+    let (mut bucket, mut next) = (-1.0, 0.0_f64);
+    while next < buckets as f64 {
+        bucket = next.trunc();
         hash = hash.wrapping_mul(2862933555777941757).wrapping_add(1);
-        let stretch = 2147483648.0 / ((hash >> 33) as i64 + 1) as f64;
-        next = ((bucket + 1) as f64 * stretch) as i64;
+        next = (bucket + 1.0) * (2147483648.0 / to_float((hash >> 33) + 1));
     }
-    bucket as usize
+    bucket as i64 as usize
 }
 
 /// Returns the 32-bit MurmurHash2 of `data`, with the seed that Kafka's Java client uses.
