@@ -27,7 +27,8 @@ const frozenNanos = 1_000_000_000
 // hostFunction is something that a guest may import. It ends the guest's call by panicking.
 type hostFunction struct {
 	signature string
-	run       func(c hostCall, args []uint64) (errno uint64)
+	// run is nil for an import that is free, and only refills.
+	run func(c hostCall, args []uint64) (errno uint64)
 }
 
 // allowedImports has the ABI's own imports, and stubs for what Go's runtime and its package os link. None reaches

@@ -100,6 +100,7 @@ func servePlace(request *abi.Reader, place func(Key) int) []byte {
 //
 //go:noinline
 func placeEach(answers []int32, lengths []uint32, keys string, partitions, previous int32, place func(Key) int) {
+	answers = answers[:len(lengths)] // spares each turn a bounds check
 	for i, length := range lengths {
 		key := keys[:length]
 		keys = keys[length:]

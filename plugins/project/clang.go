@@ -26,6 +26,8 @@ var clangFlags = []string{
 	"-mbulk-memory", "-msign-ext", "-mnontrapping-fptoint",
 	// Given -O2 itself, clang would run any wasm-opt that it finds, which drops the names that a stack shows.
 	"-flto", "-Xclang", "-O2",
+	// A callback that is not inlined gets its argument through memory, with bounds checks.
+	"-Wl,-mllvm,-inline-threshold=1000",
 	// A stack that comes first traps when it overflows, rather than overwriting static variables.
 	"-Wl,--no-entry,--stack-first,-z,stack-size=1048576",
 }

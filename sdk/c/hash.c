@@ -14,7 +14,7 @@ uint64_t weir_hash(weir_bytes bytes) {
             hash = (hash ^ (word >> shift & 0xff)) * prime;
         }
     }
-#pragma GCC unroll 1 // keeps a callback small enough to be inlined
+#pragma GCC unroll 1 // seven turns at most
     for (size_t i = 0; i < left; i++) {
         hash = (hash ^ data[i]) * prime;
     }
