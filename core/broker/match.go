@@ -141,7 +141,7 @@ func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topic
 		t.mu.Lock()
 		reader := t.readers[owner.Group]
 		t.mu.Unlock()
-		sighting.Member = owner.MemberID
+		sighting.Member, sighting.Generation = owner.MemberID, owner.Generation
 		start, changed := reader.Sight(f.Partition, sighting, b.clock.Now())
 		if !changed {
 			continue

@@ -113,6 +113,7 @@ func (g *classic) enrol(m *member) {
 	m.consumer = nil
 	if g.protocolType == consumerProtocolType {
 		m.consumer = decodeConsumer(m.Profile, m.metadata(g.protocol), m.assignment)
+		m.consumer.generation = g.generation
 		g.coordinator.addConsumer(g.group, m.consumer)
 	}
 }

@@ -16,6 +16,7 @@ type consumer struct {
 	memberID, clientID, host string
 	subscribed               []string           // sorted
 	owned                    map[string][]int32 // by topic
+	generation               int32              // of a classic group
 	opaque                   bool               // its subscription or assignment could not be decoded
 }
 

@@ -6,7 +6,11 @@ import (
 )
 
 // Owner is a member that a partition is assigned to.
-type Owner struct{ Group, MemberID string }
+type Owner struct {
+	Group, MemberID string
+	// Generation is 0 under the consumer protocol.
+	Generation int32
+}
 
 // MembersVersion changes whenever the answer of Owners may.
 func (c *Coordinator) MembersVersion() uint64 { return c.membersVersion.Load() }
@@ -35,7 +39,7 @@ func (c *Coordinator) Owners(topic, host, clientID string) map[int32][]Owner {
 				matches = exact
 			}
 			for _, partition := range who.owned[topic] {
-				matches[partition] = append(matches[partition], Owner{Group: id, MemberID: who.memberID})
+				matches[partition] = append(matches[partition], Owner{Group: id, MemberID: who.memberID, Generation: who.generation})
 			}
 		}
 	}

@@ -25,8 +25,9 @@ type Reader struct {
 // Start is where a member began to read a partition on which its group had no commit to go on from.
 type Start struct {
 	// Offset is -1 if it could not be told.
-	Offset int64  `json:"offset"`
-	Member string `json:"member"`
+	Offset     int64  `json:"offset"`
+	Member     string `json:"member"`
+	Generation int32  `json:"generation,omitempty"` // of its group
 	// Lapsed is the commit that the log had left behind, for which the start stands in, or -1.
 	Lapsed int64 `json:"lapsed"`
 	// Unlisted is set if the offset had not been looked up, so that it may be a former owner's. One that has replaces it.
@@ -41,8 +42,9 @@ func (s Start) StandsIn(commit int64) bool { return commit < 0 || commit == s.La
 
 // Sighting is a Fetch that does not carry on from the one before it on its connection, or is the first for a new owner.
 type Sighting struct {
-	Offset int64
-	Member string
+	Offset     int64
+	Member     string
+	Generation int32
 	// Lapsed is the group's commit, which lies below the log's start, or -1 if it has none.
 	Lapsed int64
 	// Shared is set if the Fetch matches several groups.
@@ -58,7 +60,7 @@ type Sighting struct {
 // Sight returns the start that a sighting calls for, if it is not the one that is stored.
 func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) {
 	start, known := r.Starts[partition]
-	next := Start{Offset: s.Offset, Member: s.Member, Lapsed: s.Lapsed, Unlisted: !s.Listed}
+	next := Start{Offset: s.Offset, Member: s.Member, Generation: s.Generation, Lapsed: s.Lapsed, Unlisted: !s.Listed}
 	if s.Shared {
 		next.DoubtedUntil = now.Add(doubtPeriod).UnixMilli()
 	}
@@ -77,6 +79,8 @@ func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) 
 	case s.Shared:
 		next.DoubtedUntil = start.DoubtedUntil
 		return next, s.Listed && start.DoubtedUntil != 0 && s.Offset < start.Offset
+	case s.Listed && s.Generation > start.Generation && (!s.Continues || s.Offset == start.Offset):
+		return next, true // it has reset its position after a rebalance
 	}
 	return next, (s.Offset < start.Offset && (s.Listed || !s.Continues)) || s.Skipped
 }
