@@ -131,9 +131,10 @@ func (f *function) chargeLength(counts bulk) {
 	f.emitIndexed(opGlobalGet, f.fuel)
 	f.emitIndexed(opGlobalGet, f.length)
 	f.out = append(f.out, opI64ExtendU)
-	if counts == bulkBytes {
+	switch counts {
+	case bulkBytes:
 		f.out = append(f.out, opI64Const, bytesPerUnitShift, opI64ShrU)
-	} else if counts == bulkPages {
+	case bulkPages:
 		// A request too large to be granted must fail for want of memory, and not of fuel.
 		f.out = append(appendSigned(append(f.out, opI64Const), maxPaidPages-1), opI64And)
 		f.out = append(f.out, opI64Const, unitsPerPageShift, opI64Shl)
