@@ -45,6 +45,8 @@ type node struct {
 	offline bool
 	// loadedAtStart has the hash of each module in the plugin directory that the watcher has yet to see.
 	loadedAtStart map[string][sha256.Size]byte
+
+	httpConnections int // the most
 }
 
 // Run serves until SIGTERM, SIGINT or the end of ctx, which are no error, or until the broker fails.
@@ -88,7 +90,7 @@ func Run(ctx context.Context, flags config.Flags, logger *slog.Logger) (err erro
 
 func (n *node) openBroker(host *plugins.Host) (err error) {
 	limits := n.config.Limits
-	if err := shareDescriptors(&limits); err != nil {
+	if n.httpConnections, err = shareDescriptors(&limits); err != nil {
 		return err
 	}
 	fs, err := vfs.OpenDir(n.config.DataDir)
@@ -116,6 +118,7 @@ func (n *node) listenAndServe(ctx context.Context, addresses endpoints, hangups 
 	adminServer := &http.Server{
 		Handler:           admin.NewHandler(n.broker, admin.Names{Hosts: n.config.AdminHosts(), Origins: n.config.AllowedOrigins}, n.logger),
 		ReadHeaderTimeout: httpHeaderTimeout,
+		ConnState:         newHTTPCapacity(n.httpConnections).track,
 		IdleTimeout:       httpIdleTimeout,
 		ErrorLog:          slog.NewLogLogger(n.logger.Handler(), slog.LevelWarn),
 	}

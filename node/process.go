@@ -36,24 +36,25 @@ func startProfile() (stop func() error, err error) {
 const (
 	minOpenFiles, maxOpenFiles = 16, 1 << 16
 	maxConnections             = 1 << 15
-	// maxSpareDescriptors are for the journal, the files in use, the listeners and HTTP.
+	// maxSpareDescriptors are for the journal, the files in use, the listeners and HTTP, which may take half.
 	maxSpareDescriptors = 512
 )
 
 // shareDescriptors fills in the limits that were left to ulimit -n. Data files get a quarter of it, up to a quarter is
 // spare, and connections get the rest, so that they can never keep the broker from opening a file.
-func shareDescriptors(limits *catalog.Limits) error {
+func shareDescriptors(limits *catalog.Limits) (httpConnections int, err error) {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return fmt.Errorf("reading the limit on open files: %w", err)
+		return 0, fmt.Errorf("reading the limit on open files: %w", err)
 	}
 	all := int(min(limit.Cur, math.MaxInt32))
 	limits.OpenFiles = cmp.Or(limits.OpenFiles, min(max(all/4, minOpenFiles), maxOpenFiles))
-	room := all - limits.OpenFiles - min(all/4, maxSpareDescriptors)
+	spare := min(all/4, maxSpareDescriptors)
+	room := all - limits.OpenFiles - spare
 	if room < max(limits.MaxConnections, 1) {
-		return fmt.Errorf("`ulimit -n` is %d, which leaves room for %d connections beside %d data files: raise it, or lower max.connections or max.open.files",
+		return 0, fmt.Errorf("`ulimit -n` is %d, which leaves room for %d connections beside %d data files: raise it, or lower max.connections or max.open.files",
 			all, max(room, 0), limits.OpenFiles)
 	}
 	limits.MaxConnections = cmp.Or(limits.MaxConnections, min(room, maxConnections))
-	return nil
+	return spare / 2, nil
 }

@@ -18,11 +18,11 @@ const (
 )
 
 // codecs holds each codec's functions, which append to dst and may be called concurrently.
-// decompress never lets dst pass MaxDecompressedBytes, and returns dst even with an error.
+// decompress never lets dst pass limit, and returns dst even with an error.
 var codecs = [...]struct {
 	name       string
 	compress   func(dst, src []byte, level int32) []byte
-	decompress func(dst, src []byte) ([]byte, error)
+	decompress func(dst, src []byte, limit int) ([]byte, error)
 }{
 	None:   {name: "none"},
 	Gzip:   {"gzip", compressGzip, decompressGzip},
@@ -46,21 +46,21 @@ var (
 
 // reserve returns dst with room for size more bytes, or errTooLarge.
 // It grows by doubling, and leaves the old array as it is for the records that point into it.
-func reserve(dst []byte, size int) ([]byte, error) {
+func reserve(dst []byte, size, limit int) ([]byte, error) {
 	if size <= cap(dst)-len(dst) {
 		return dst, nil
 	}
-	if size > MaxDecompressedBytes-len(dst) {
+	if size > limit-len(dst) {
 		return dst, errTooLarge
 	}
 	const smallest = 4 << 10
-	grown := make([]byte, len(dst), min(max(len(dst)+size, 2*cap(dst), smallest), MaxDecompressedBytes))
+	grown := make([]byte, len(dst), min(max(len(dst)+size, 2*cap(dst), smallest), limit))
 	copy(grown, dst)
 	return grown, nil
 }
 
 // enlarge gives dst more room than it has, for a decoder that ran out and cannot say how much it needs.
-func enlarge(dst []byte) ([]byte, error) { return reserve(dst, len(room(dst))+1) }
+func enlarge(dst []byte, limit int) ([]byte, error) { return reserve(dst, len(room(dst))+1, limit) }
 
 // room returns the free capacity of dst.
 func room(dst []byte) []byte { return dst[len(dst):cap(dst)] }

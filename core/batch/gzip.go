@@ -48,7 +48,7 @@ func compressGzip(dst, src []byte, level int32) []byte {
 	return dst
 }
 
-func decompressGzip(dst, src []byte) ([]byte, error) {
+func decompressGzip(dst, src []byte, limit int) ([]byte, error) {
 	decoder := gzipDecoders.Get().(*gzipDecoder)
 	defer gzipDecoders.Put(decoder)
 	decoder.input.Reset(src)
@@ -58,7 +58,7 @@ func decompressGzip(dst, src []byte) ([]byte, error) {
 		return dst, err
 	}
 	for err == nil {
-		dst, err = decoder.appendSome(dst)
+		dst, err = decoder.appendSome(dst, limit)
 	}
 	if errors.Is(err, io.EOF) {
 		return dst, nil
@@ -67,7 +67,7 @@ func decompressGzip(dst, src []byte) ([]byte, error) {
 }
 
 // appendSome enlarges a full dst only once it has seen another byte, since the records may end exactly there.
-func (d *gzipDecoder) appendSome(dst []byte) ([]byte, error) {
+func (d *gzipDecoder) appendSome(dst []byte, limit int) ([]byte, error) {
 	if len(dst) < cap(dst) {
 		size, err := d.reader.Read(room(dst))
 		return dst[:len(dst)+size], err
@@ -75,7 +75,7 @@ func (d *gzipDecoder) appendSome(dst []byte) ([]byte, error) {
 	if _, err := io.ReadFull(&d.reader, d.probe[:]); err != nil {
 		return dst, err
 	}
-	dst, err := enlarge(dst)
+	dst, err := enlarge(dst, limit)
 	if err != nil {
 		return dst, err
 	}

@@ -100,7 +100,7 @@ func readLZ4Header(src []byte) (frame lz4Frame, rest []byte, err error) {
 }
 
 // decompressLZ4 verifies the content checksum, which Kafka does not, because other clients refuse a frame with a wrong one.
-func decompressLZ4(dst, src []byte) ([]byte, error) {
+func decompressLZ4(dst, src []byte, limit int) ([]byte, error) {
 	frame, src, err := readLZ4Header(src)
 	start := len(dst)
 	for err == nil {
@@ -123,9 +123,9 @@ func decompressLZ4(dst, src []byte) ([]byte, error) {
 			frame.blockChecksumSize > 0 && binary.LittleEndian.Uint32(src[size:]) != xxHash32(src[:size]):
 			return dst, errLZ4Block
 		case length&lz4Stored == 0:
-			dst, err = decompressLZ4Block(dst, src[:size], min(frame.maxBlockSize, lz4MaxRatio*size))
+			dst, err = decompressLZ4Block(dst, src[:size], min(frame.maxBlockSize, lz4MaxRatio*size), limit)
 		default:
-			if dst, err = reserve(dst, size); err == nil {
+			if dst, err = reserve(dst, size, limit); err == nil {
 				dst = append(dst, src[:size]...)
 			}
 		}
@@ -136,14 +136,14 @@ func decompressLZ4(dst, src []byte) ([]byte, error) {
 
 // decompressLZ4Block tries the room that dst has before it asks for more, because a block does not state its size
 // and most are far below the bound.
-func decompressLZ4Block(dst, block []byte, bound int) ([]byte, error) {
+func decompressLZ4Block(dst, block []byte, bound, limit int) ([]byte, error) {
 	for {
 		free := room(dst)
 		size, err := lz4.UncompressBlock(block, free[:min(len(free), bound)])
 		if err == nil || len(free) >= bound {
 			return dst[:len(dst)+size], err
 		}
-		if dst, err = enlarge(dst); err != nil {
+		if dst, err = enlarge(dst, limit); err != nil {
 			return dst, err
 		}
 	}

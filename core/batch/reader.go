@@ -11,17 +11,42 @@ import (
 // MaxDecompressedBytes limits the decompressed size of one batch, and of all that a Reader holds between Resets.
 const MaxDecompressedBytes = 256 << 20
 
+// modestBytes takes its place for a Modest Reader.
+const modestBytes = 16 << 20
+
 // maxIdleBytes is the most working space that a Reader or a Builder keeps for its next use.
 const maxIdleBytes = 8 << 20
+
+// ErrOutgrown says that a Modest Reader has no room for a batch.
+var ErrOutgrown = errors.New("the batch needs a reader that is not modest")
 
 // Reader opens batches, and owns the space that they are decompressed into.
 // Its zero value is ready. It is not for concurrent use.
 type Reader struct {
+	// Modest lowers the limit on decompressed bytes, and makes ErrOutgrown the error for passing it.
+	Modest bool
+
 	space []byte // the records in use come first; its capacity is free
 }
 
 // Reset ends the life of every Record that the Reader has returned, so that their space can be used again.
 func (r *Reader) Reset() { r.space = recycle(r.space) }
+
+// Limit returns the most that the Reader decompresses between Resets.
+func (r *Reader) Limit() int {
+	if r.Modest {
+		return modestBytes
+	}
+	return MaxDecompressedBytes
+}
+
+// TooLarge returns the error for passing Limit.
+func (r *Reader) TooLarge() error {
+	if r.Modest {
+		return ErrOutgrown
+	}
+	return fault.New(kerr.MessageTooLarge, "the records decompress to more than the limit of %d MiB; send fewer at a time", MaxDecompressedBytes>>20)
+}
 
 // Records appends the records of a stored batch to into. They are valid until Reset, and while b is unchanged.
 // The batch may have gaps in its offsets, or no records. Its checksum is left to Batch.Intact.
@@ -51,10 +76,9 @@ func (r *Reader) read(b Batch, keep *[]Record) (survey, error) {
 	}
 	start := len(r.space)
 	var err error
-	r.space, err = codecs[codec].decompress(r.space, b[HeaderSize:])
+	r.space, err = codecs[codec].decompress(r.space, b[HeaderSize:], r.Limit())
 	if errors.Is(err, errTooLarge) {
-		return survey{}, fault.New(kerr.MessageTooLarge,
-			"the records decompress to more than the limit of %d MiB; send fewer at a time", MaxDecompressedBytes>>20)
+		return survey{}, r.TooLarge()
 	}
 	if err != nil {
 		return survey{}, fault.New(kerr.InvalidRecord, "the batch's records are not valid %v: %w", codec, err)

@@ -18,9 +18,9 @@ func (r *Reader) Recompress(dst []byte, b Batch, to Compression) ([]byte, error)
 	records := []byte(b[HeaderSize:])
 	if from := b.Codec(); from != None {
 		start := len(r.space)
-		space, err := codecs[from].decompress(r.space, records)
+		space, err := codecs[from].decompress(r.space, records, r.Limit())
 		if r.space, records = space[:start], space[start:]; err != nil {
-			return dst, fault.New(kerr.MessageTooLarge, "the records cannot be recompressed as %v: %w", to.Codec, err)
+			return dst, r.TooLarge() // a checked batch has no other way to fail
 		}
 	}
 	return appendCompressed(dst, b, records, to), nil

@@ -25,9 +25,9 @@ func compressSnappy(dst, src []byte, _ int32) []byte {
 	return dst[:len(dst)+len(s2.EncodeSnappy(room(dst), src))]
 }
 
-func decompressSnappy(dst, src []byte) ([]byte, error) {
+func decompressSnappy(dst, src []byte, limit int) ([]byte, error) {
 	if len(src) < xerialHeaderSize || !bytes.HasPrefix(src, []byte(xerialMagic)) {
-		return decompressSnappyBlock(dst, src)
+		return decompressSnappyBlock(dst, src, limit)
 	}
 	for src = src[xerialHeaderSize:]; len(src) > 0; {
 		if len(src) < 4 {
@@ -38,7 +38,7 @@ func decompressSnappy(dst, src []byte) ([]byte, error) {
 			return dst, errCutShort
 		}
 		var err error
-		if dst, err = decompressSnappyBlock(dst, src[4:end]); err != nil {
+		if dst, err = decompressSnappyBlock(dst, src[4:end], limit); err != nil {
 			return dst, err
 		}
 		src = src[end:]
@@ -46,7 +46,7 @@ func decompressSnappy(dst, src []byte) ([]byte, error) {
 	return dst, nil
 }
 
-func decompressSnappyBlock(dst, block []byte) ([]byte, error) {
+func decompressSnappyBlock(dst, block []byte, limit int) ([]byte, error) {
 	size, err := s2.DecodedLen(block)
 	if err != nil {
 		return dst, err
@@ -54,7 +54,7 @@ func decompressSnappyBlock(dst, block []byte) ([]byte, error) {
 	if size > snappyMaxRatio*len(block) {
 		return dst, errCutShort
 	}
-	if dst, err = reserve(dst, size); err != nil {
+	if dst, err = reserve(dst, size, limit); err != nil {
 		return dst, err
 	}
 	decoded, err := s2.Decode(room(dst), block)

@@ -36,12 +36,12 @@ func compressZstd(dst, src []byte, level int32) []byte {
 	return zstdEncoders[zstd.EncoderLevelFromZstd(int(level))]().EncodeAll(src, dst)
 }
 
-func decompressZstd(dst, src []byte) ([]byte, error) {
+func decompressZstd(dst, src []byte, limit int) ([]byte, error) {
 	var header zstd.Header
 	if err := header.Decode(src); err != nil {
 		return dst, err
 	}
-	if header.HasFCS && header.FrameContentSize > uint64(MaxDecompressedBytes-len(dst)) {
+	if header.HasFCS && header.FrameContentSize > uint64(limit-len(dst)) {
 		return dst, errTooLarge
 	}
 	for {
@@ -52,7 +52,7 @@ func decompressZstd(dst, src []byte) ([]byte, error) {
 		if !errors.Is(err, zstd.ErrDecoderSizeExceeded) || len(room(dst)) >= zstdMaxRatio*len(src) {
 			return dst, err
 		}
-		if dst, err = enlarge(dst); err != nil {
+		if dst, err = enlarge(dst, limit); err != nil {
 			return dst, err
 		}
 	}

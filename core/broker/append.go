@@ -27,7 +27,7 @@ func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now 
 	}
 	var holds []byte
 	if a.view.router != nil {
-		holds = t.aligner.Align(&a.work, s.origin(), a.view.terms(now))
+		holds = t.aligner.Align(&a.work, s.origin(), b.terms(a.view, now))
 		b.watchHolds(t)
 	}
 	b.submitPieces(t, a, holds, acks, now)
@@ -52,7 +52,7 @@ func (b *Broker) admit(t *topic, a *appending, i int) bool {
 			err = refusal
 			break
 		}
-		original, duplicate, sequenceErr := t.sequences.Check(receiptFor(lane.Partition, lane.Batch))
+		original, duplicate, sequenceErr := b.checkSequence(t, receiptFor(lane.Partition, lane.Batch))
 		if duplicate {
 			if outcome.BaseOffset = original.Offset; lane.Batch.LogAppendTime() {
 				outcome.LogAppendTime = original.Millis
@@ -143,6 +143,7 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 	}
 	ticket.Entry, a.space = e.encode(ticket.Entry, a.space)
 	t.applyAppend(e, log.Borrowed, ticket)
+	b.account(t)
 	b.pipeline.Submit(ticket)
 }
 

@@ -119,6 +119,10 @@ type Broker struct {
 	disk        disk
 	checkpoints checkpointer
 	tasks       tasks
+	workspace   workspace
+	usage       usage
+	// copiedBytes is what all Fetches hold in copies, beyond their first keptSpaceBytes.
+	copiedBytes atomic.Int64
 	sessions    sessions
 	// largeSurveys has an element for each that is in its first round.
 	largeSurveys chan struct{}
@@ -147,6 +151,7 @@ func Open(options Options) (*Broker, error) {
 	if err := b.recover(); err != nil {
 		return nil, errors.Join(err, b.release())
 	}
+	b.accountRecovered()
 	b.startGroups()
 	b.tasks.every(b.tuning.CheckpointEvery, b.checkpointIfChanged)
 	b.tasks.every(b.limits.RetentionCheckEvery, b.sweep)
@@ -157,6 +162,7 @@ func Open(options Options) (*Broker, error) {
 func (b *Broker) assemble(host policy.Host) {
 	const defaultOpenFiles = 256
 	b.tasks.clock, b.largeSurveys = b.clock, make(chan struct{}, mostLargeSurveys)
+	b.workspace.benches = newBenches()
 	b.sessions.last.Store(b.clock.Now().UnixNano())
 	b.sessions.attending = map[attendance]int{}
 	b.store = log.NewStore(log.Options{

@@ -94,7 +94,9 @@ func (c *collection) read(f *FetchPartition) error {
 	if f.Offset < query.Until && c.topic.handoffs.any.Load() {
 		c.stopAtHandoff(f, &query)
 	}
+	spaceBefore := cap(c.request.space)
 	records, err := p.log.Read(query, &c.request.space)
+	c.chargeSpace(spaceBefore)
 	if err != nil {
 		return err
 	}
@@ -108,6 +110,17 @@ func (c *collection) read(f *FetchPartition) error {
 		}
 	}
 	return nil
+}
+
+// chargeSpace counts a space that has grown large. If all together are too large, the reply takes no more records.
+func (c *collection) chargeSpace(before int) {
+	r := c.request
+	if size := cap(r.space); size > before && size > keptSpaceBytes {
+		r.copied, r.charged = &c.broker.copiedBytes, r.charged+int64(size)
+		if r.copied.Add(int64(size)) > mostCopiedBytes {
+			c.room, c.urgent = 0, true
+		}
+	}
 }
 
 // stopAtHandoff ends a query where the session's groups must stop.

@@ -14,6 +14,8 @@ const (
 	maxFetchBytes = 55 << 20
 	// keptSpaceBytes is the most space for copies that a request keeps between uses.
 	keptSpaceBytes = 256 << 10
+	// mostCopiedBytes bounds the larger spaces of all requests together. Past it, replies are cut short.
+	mostCopiedBytes = 128 << 20
 )
 
 // FetchRequest asks for records. It can be used again after Release.
@@ -25,7 +27,10 @@ type FetchRequest struct {
 	ByID   bool
 	Topics []FetchTopic
 
-	space   []byte
+	space []byte
+	// charged is what the space has added to the broker's copied.
+	charged int64
+	copied  *atomic.Int64
 	watched []watchedLog
 	topics  []watchedTopic
 	groups  []string
@@ -120,6 +125,10 @@ func (r *FetchRequest) await(ctx context.Context) {
 
 // Release ends the use of the request's results.
 func (r *FetchRequest) Release() {
+	if r.charged > 0 {
+		r.copied.Add(-r.charged)
+		r.charged = 0
+	}
 	clear(r.watched)
 	clear(r.topics)
 	if cap(r.space) > keptSpaceBytes {

@@ -15,8 +15,11 @@ const (
 	stall = 250 * time.Millisecond
 )
 
-func (v *topicView) terms(now time.Time) route.Terms {
-	return route.Terms{Partitions: v.Partitions, Settle: v.config.LaneSettle, MaxBytes: v.config.MaxMessageBytes, Now: now}
+func (b *Broker) terms(v *topicView, now time.Time) route.Terms {
+	return route.Terms{
+		Partitions: v.Partitions, Settle: v.config.LaneSettle, MaxBytes: v.config.MaxMessageBytes, Now: now,
+		Crowded: b.usage.heldBytes.Load() > mostHeldBytes,
+	}
 }
 
 // watchHolds sees to it that held records are released even if nothing more is sent. It needs the topic's lock.
@@ -59,7 +62,7 @@ func (b *Broker) submitReleased(t *topic, now time.Time) *appending {
 	a.work.Reset()
 	t.appends++
 	a.view, a.batches = t.view.Load(), a.batches[:0]
-	b.submitPieces(t, a, t.aligner.Release(&a.work, a.view.terms(now)), -1, now)
+	b.submitPieces(t, a, t.aligner.Release(&a.work, b.terms(a.view, now)), -1, now)
 	b.watchHolds(t)
 	return a
 }

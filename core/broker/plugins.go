@@ -20,6 +20,9 @@ import (
 // keptVersions is how many versions of a plugin are kept for rollback, beside those in use.
 const keptVersions = 16
 
+// maxPlugins is the most names under which plugins may be loaded.
+const maxPlugins = 256
+
 var pluginName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // CheckPluginName refuses a name that no plugin can have.
@@ -82,6 +85,9 @@ func (b *Broker) loadPlugin(ctx context.Context, name string, wasm []byte, fromF
 	var dropped []catalog.Version
 	err = b.changeShared(ctx, false, func(next *shared) (*edit, error) {
 		plugin := next.plugin(name)
+		if len(plugin.Versions) == 0 && len(next.plugins) >= maxPlugins {
+			return nil, fault.New(kerr.PolicyViolation, "the broker has %d plugins, which is the limit: remove one first", maxPlugins)
+		}
 		if len(plugin.Versions) > 0 && plugin.Current().Info.Kind != loaded.Info.Kind {
 			return nil, fault.New(kerr.InvalidConfig, "%s is a %s plugin, and this module is a %s plugin: load it under another name",
 				name, plugin.Current().Info.Kind, loaded.Info.Kind)

@@ -1,9 +1,11 @@
 package broker
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -19,10 +21,6 @@ import (
 
 // NoOffset is the base offset of a batch that was not stored whole on the partition it was sent to.
 const NoOffset = -1
-
-// mostWorkBytes bounds the working memory that a request's topics keep while the next is checked. It can be far larger
-// than the request: batches are decompressed, and a topic may be named any number of times.
-const mostWorkBytes = 64 << 20
 
 // ProduceRequest is batches to append. It can be used again once Wait has returned.
 type ProduceRequest struct {
@@ -63,15 +61,16 @@ type appending struct {
 	// guard has admitted that many bytes to the disk.
 	guard    *space.Guard
 	admitted int64
+	// built, if set, counts the work's footprint.
+	built *atomic.Int64
 }
 
 var appendings = sync.Pool{New: func() any { return new(appending) }}
 
-// Produce checks, routes and queues a request's batches, and waits for none unless they pass mostWorkBytes. It changes their
+// Produce checks, routes and queues a request's batches, and waits for none unless the workspace is short. It changes their
 // bytes in place, and holds them until Wait, which must be called, has returned.
 func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 	refusal := b.authorizeTransactional(s, r)
-	now, workBytes := b.clock.Now(), 0
 	for i := range r.Topics {
 		sent := &r.Topics[i]
 		t, err := b.topicFor(s, access.WriteTopic, sent.Name)
@@ -86,34 +85,19 @@ func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 			outcome := &sent.Batches[j]
 			outcome.Err, outcome.BaseOffset, outcome.LogAppendTime, outcome.LogStart = err, NoOffset, -1, -1
 		}
-		if err != nil {
-			continue
+		if err == nil {
+			b.produceTo(s, t, r, sent)
 		}
-		if workBytes > mostWorkBytes {
-			r.Wait()
-			now, workBytes = b.clock.Now(), 0
-		}
-		a, _ := appendings.Get().(*appending)
-		// The costly part runs outside the lock, and is done again under it only if the topic changed meanwhile.
-		a.prepare(t.view.Load(), r, sent, now)
-		if !a.findRoom(b.disk.Guard) {
-			a.recycle()
-			continue
-		}
-		t.mu.Lock()
-		if view := t.view.Load(); view != a.view {
-			a.prepare(view, r, sent, now)
-		}
-		b.appendSent(s, t, a, r.Acks, now)
-		t.mu.Unlock()
-		a.work.Settle()
-		r.appends, workBytes = append(r.appends, a), workBytes+a.work.Footprint()
 	}
 }
 
-// prepare checks the batches and splits them by destination, as if none were a retry.
-func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTopic, now time.Time) {
+// prepare checks the batches and splits them by destination, as if none were a retry. It reports whether the work
+// fits its site.
+func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTopic, now time.Time, where site) bool {
 	a.work.Reset()
+	if where != inHall {
+		a.work.BeModest()
+	}
 	a.view, a.batches = view, a.batches[:0]
 	millis := now.UnixMilli()
 	rules := rulesFor(view.config, r.AllowZstd, millis)
@@ -124,10 +108,13 @@ func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTop
 		}
 		if outcome.Err == nil {
 			a.batches = append(a.batches, outcome)
+		} else if errors.Is(outcome.Err, batch.ErrOutgrown) {
+			return false
 		}
 	}
 	refuseMixedProducers(a.work.Lanes)
 	a.work.Split(view.config.MaxMessageBytes)
+	return true
 }
 
 func rulesFor(config *catalog.Config, allowZstd bool, nowMillis int64) batch.Rules {
@@ -171,8 +158,13 @@ func (a *appending) refuse(err error) {
 
 func (a *appending) recycle() {
 	a.work.Settle()
-	a.view, a.guard = nil, nil
-	appendings.Put(a)
+	if a.built != nil {
+		a.built.Add(-int64(a.work.Footprint()))
+	}
+	a.view, a.guard, a.built = nil, nil, nil
+	if a.work.Footprint() <= keptWorkBytes {
+		appendings.Put(a)
+	}
 }
 
 func (p *ProduceBatch) refuse(err error) {

@@ -40,13 +40,11 @@ func (b *Broker) ThrottleProduce(s *Session, r *ProduceRequest) time.Duration {
 		for i := range sent.Batches {
 			bytes += int64(len(sent.Batches[i].Records))
 		}
-	}
-	for _, a := range r.appends {
-		if a.view.router != nil {
+		if t, err := b.topics.named(sent.Name); err == nil && t.view.Load().router != nil {
 			if s.routed == nil {
 				s.routed = map[[16]byte]struct{}{}
 			}
-			s.routed[a.view.ID] = struct{}{}
+			s.routed[t.id] = struct{}{}
 		}
 	}
 	now := b.clock.Now()

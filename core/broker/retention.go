@@ -32,11 +32,12 @@ func (b *Broker) sweep() {
 }
 
 func (b *Broker) expireProducers(t *topic) {
-	before := b.clock.Now().Add(-producerLifetime).UnixMilli()
+	before := b.clock.Now().Add(-b.laneLifetime()).UnixMilli()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.gone.Load() && t.sequences.HasIdle(before) {
 		b.submitEdit(t, &edit{Of: &t.id, ExpireBefore: before})
+		b.account(t)
 	}
 }
 

@@ -42,6 +42,7 @@ type topic struct {
 	appends uint64
 	syncer  syncer
 	caps    caps
+	share   share
 	changes []*change // the first is under way
 	// ticking is set while a look at the held records is scheduled.
 	ticking      bool

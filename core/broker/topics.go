@@ -176,6 +176,7 @@ func (b *Broker) DeleteTopic(s *Session, name string) error {
 	}
 	t.mu.Lock()
 	ticket, homes := b.submitEdit(t, &edit{Of: &t.id, Delete: true}), t.history.Current().Homes
+	b.account(t)
 	t.mu.Unlock()
 	dropped := b.groups.DropTopic(name)
 	b.topics.edits.Unlock()

@@ -18,6 +18,7 @@ const timeoutTick = 250 * time.Millisecond
 func (b *Broker) newTransactions() *txn.Coordinator {
 	return txn.New(txn.Options{
 		Clock: b.clock, Journal: partWriter{b, ownerTransactions}, MaxTimeoutMillis: b.limits.TransactionMaxTimeout.Milliseconds(),
+		MaxIDs: b.limits.MaxTransactionalIDs,
 		NewID: func() int64 {
 			id, _ := b.producerIDs.Allocate()
 			return id

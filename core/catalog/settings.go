@@ -151,6 +151,8 @@ type Limits struct {
 	// MaxConnections is 0, for no limit, until it has been derived as OpenFiles is.
 	MaxConnections int
 
+	MaxProducerLanes, MaxTransactionalIDs int
+
 	TransactionMaxTimeout, TransactionalIDLifetime time.Duration
 
 	IgnoreReplication    bool
@@ -176,6 +178,22 @@ var brokerSettings = append(table[Limits]{
 		name: "max.partitions", form: count(1, math.MaxInt32), builtIn: "1000000",
 		field: func(l *Limits) any { return &l.MaxPartitions },
 		doc:   "The most partitions that all topics may have together.",
+	}, {
+		name: "max.groups", form: count(1, math.MaxInt32), builtIn: "100000",
+		field: func(l *Limits) any { return &l.Groups.MaxGroups },
+		doc:   "The most groups, empty ones included.",
+	}, {
+		name: "group.max.size", form: count(1, math.MaxInt32), builtIn: "10000",
+		field: func(l *Limits) any { return &l.Groups.MaxMembers },
+		doc:   "The most members of one group, under either protocol.",
+	}, {
+		name: "max.producer.lanes", form: count(1, math.MaxInt32), builtIn: "2000000",
+		field: func(l *Limits) any { return &l.MaxProducerLanes },
+		doc:   "The most pairs of an idempotent producer and a partition whose sequence numbers are remembered.",
+	}, {
+		name: "max.transactional.ids", form: count(1, math.MaxInt32), builtIn: "100000",
+		field: func(l *Limits) any { return &l.MaxTransactionalIDs },
+		doc:   "The most transactional ids that are remembered.",
 	}, {
 		name: "max.open.files", form: count(0, math.MaxInt32), builtIn: "0",
 		field: func(l *Limits) any { return &l.OpenFiles },

@@ -103,6 +103,9 @@ func (c *Coordinator) groupToBeat(caller Caller) (*managed, error) {
 	case caller.Generation != joiningEpoch:
 		return nil, fault.New(kerr.GroupIDNotFound, "there is no group %q under the consumer protocol", caller.Group)
 	}
+	if err := c.roomForGroup(caller.Group); err != nil {
+		return nil, err
+	}
 	g = c.ensureGroup(caller.Group)
 	err := g.classic.upgrade()
 	return g.managed, err
@@ -169,7 +172,7 @@ func (g *managed) seatForJoin(request BeatRequest) (*seat, error) {
 	case s != nil:
 		return nil, fault.New(kerr.FencedInstanceID, "member %q has joined with another group.instance.id", who.MemberID)
 	case former == nil:
-		return &seat{standing: standing{Identity: who}}, nil
+		return g.newSeat(who)
 	case former.epoch != awayEpoch && !former.isGuest(): // a guest does not say when it goes
 		return nil, fault.New(kerr.UnreleasedInstanceID, "member %q still has the group.instance.id %q", former.MemberID, who.InstanceID)
 	}

@@ -77,7 +77,7 @@ func (g *managed) seatForGuest(p Profile) (*seat, error) {
 	case who.InstanceID != "" || g.seats[who.MemberID] != nil:
 		return g.findSeat(who)
 	}
-	return &seat{standing: standing{Identity: who}}, nil
+	return g.newSeat(who)
 }
 
 // findGuest returns the guest that a classic request comes from, and renews its session.

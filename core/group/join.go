@@ -107,11 +107,19 @@ func (c *Coordinator) groupToJoin(request JoinRequest) (*classic, error) {
 		if request.MemberID != "" {
 			return nil, errUnknownMember
 		}
+		if err := c.roomForGroup(request.Group); err != nil {
+			return nil, err
+		}
 		c.write(encodeOffsets(request.Group, nil))
 	}
 	g := c.groups[request.Group].classic
 	if !g.accepts(request.ProtocolType, request.Protocols) {
 		return nil, errNoCommonProtocol
+	}
+	if request.MemberID == "" && g.static[request.InstanceID] == nil {
+		if err := c.roomForMember(len(g.members) + len(g.invited)); err != nil {
+			return nil, err
+		}
 	}
 	if g.managed != nil { // it is empty, so it can change its type
 		g.settle(nil)

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -142,7 +143,7 @@ func (c *Coordinator) admitCommit(request CommitRequest) error {
 	case caller.Generation >= 0:
 		return errNoGroup(kerr.GroupIDNotFound, caller.Group)
 	}
-	return checkNames(caller.Group)
+	return cmp.Or(checkNames(caller.Group), c.roomForGroup(caller.Group))
 }
 
 // admitCommit takes a commit from anyone while the group is empty, and otherwise from its members, as a heartbeat too.

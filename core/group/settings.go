@@ -4,7 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+
 	"weir/core/catalog"
+	"weir/core/fault"
 	"weir/core/journal"
 )
 
@@ -35,6 +38,9 @@ func (c *Coordinator) Configure(groupID string, validateOnly bool, edit func(cat
 	}
 	if err := checkNames(groupID); err != nil {
 		return nil, err
+	}
+	if limit := c.options.Limits.MaxGroups; c.settings[groupID] == nil && len(c.settings) >= limit {
+		return nil, fault.New(kerr.PolicyViolation, "%d group ids have settings, which is the broker's max.groups", limit)
 	}
 	values := catalog.Values{}
 	maps.Copy(values, c.settings[groupID])

@@ -23,6 +23,9 @@ func (c *Coordinator) AdmitTransactional(request CommitRequest, exists Exists, s
 			return err
 		}
 	}
+	if err := c.roomForGroup(request.Group); err != nil {
+		return err
+	}
 	accept(request.Topics, storedOffset{}, checkMetadata)
 	return stage()
 }

@@ -2,6 +2,7 @@ package log
 
 import (
 	"slices"
+	"sync"
 
 	"weir/core/batch"
 )
@@ -10,6 +11,19 @@ import (
 type Found struct {
 	Offset, Timestamp int64
 	LeaderEpoch       int32
+}
+
+// opening lets one search at a time open a batch, which can take hundreds of times its size.
+var opening sync.Mutex
+
+func eachRecord(b batch.Batch, visit func(batch.Record)) error {
+	opening.Lock()
+	defer opening.Unlock()
+	records, err := new(batch.Reader).Records(b, nil)
+	for _, r := range records {
+		visit(r)
+	}
+	return err
 }
 
 // FirstSince returns the first record below until whose timestamp is at least millis.
@@ -37,19 +51,15 @@ func (l *Log) FirstSince(millis, until int64) (found Found, ok bool, err error) 
 }
 
 func (l *Log) firstSinceIn(from, until, millis int64) (found Found, ok bool, err error) {
-	var reader batch.Reader
 	err = new(Scanner).Scan(l, from, until, func(b batch.Batch) (bool, error) {
 		if b.MaxTimestamp() < millis {
 			return true, nil
 		}
-		reader.Reset()
-		records, err := reader.Records(b, nil)
-		for _, r := range records {
-			if r.Offset >= from && r.Timestamp >= millis {
+		err := eachRecord(b, func(r batch.Record) {
+			if !ok && r.Offset >= from && r.Timestamp >= millis {
 				found, ok = Found{Offset: r.Offset, Timestamp: r.Timestamp, LeaderEpoch: b.LeaderEpoch()}, true
-				break
 			}
-		}
+		})
 		return !ok, err
 	})
 	return found, ok, err
@@ -97,13 +107,11 @@ func (l *Log) newestIn(s *segment, from, until int64) (int64, error) {
 			newest = max(newest, b.MaxTimestamp())
 			return true, nil
 		}
-		records, err := new(batch.Reader).Records(b, nil)
-		for _, r := range records {
+		return true, eachRecord(b, func(r batch.Record) {
 			if r.Offset >= from {
 				newest = max(newest, r.Timestamp)
 			}
-		}
-		return true, err
+		})
 	})
 	return newest, err
 }

@@ -55,6 +55,12 @@ func (l *lane) nextSequence() int32 {
 // Sequences is the state of one topic's producers. Its zero value works, and its topic's lock guards it.
 type Sequences struct{ lanes map[laneKey]*lane }
 
+// Lanes returns how many pairs of a producer and a partition are remembered.
+func (s *Sequences) Lanes() int { return len(s.lanes) }
+
+// Knows reports whether a batch's lane is remembered.
+func (s *Sequences) Knows(r Receipt) bool { return s.lanes[laneKey{r.ID, r.Lane}] != nil }
+
 // Original is the reply that a batch got the first time.
 type Original struct{ Offset, Millis int64 }
 

@@ -53,6 +53,8 @@ type Terms struct {
 	// MaxBytes bounds a merged batch.
 	MaxBytes int
 	Now      time.Time
+	// Crowded says that all topics together hold too much.
+	Crowded bool
 }
 
 // Align takes the lanes of a placed and split request that are not dropped. If any of their records must wait, or any

@@ -186,7 +186,7 @@ func (a *Aligner) Finish(producerID int64) (holding bool) {
 }
 
 func (a *Aligner) releaseDue(w *Work, terms Terms) {
-	full := a.heldBytes > maxHeldBytes
+	full := a.heldBytes > maxHeldBytes || terms.Crowded
 	a.gates = slices.DeleteFunc(a.gates, func(g *gate) bool {
 		open := full || terms.Now.Sub(g.since) >= longestHold || g.sender.over(g.wait, terms.Settle, terms.Now)
 		if open {

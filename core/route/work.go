@@ -13,6 +13,9 @@ import (
 // MaxRecords is the most records that one request may bring to one routed topic.
 const MaxRecords = 1 << 21
 
+// modestRecords takes its place for modest work.
+const modestRecords = MaxRecords / 16
+
 // Lane is the batch that a producer sent to one partition.
 type Lane struct {
 	Partition int32
@@ -82,6 +85,9 @@ func (w *Work) Reset() {
 	w.records, w.keys, w.destinations, w.laneOf = w.records[:0], w.keys[:0], w.destinations[:0], w.laneOf[:0]
 }
 
+// BeModest lowers the limits on memory until the next Reset. Add then returns batch.ErrOutgrown for passing one.
+func (w *Work) BeModest() { w.reader.Modest = true }
+
 // Footprint returns about how much memory settled work holds.
 func (w *Work) Footprint() int {
 	const emptyBytes = 2 << 10
@@ -90,8 +96,9 @@ func (w *Work) Footprint() int {
 
 // Settle gives up all but the lanes and the pieces, which are final.
 func (w *Work) Settle() {
-	if w.scratch != nil && cap(w.records) <= MaxRecords/16 {
+	if w.scratch != nil && cap(w.records) <= modestRecords {
 		w.reader.Reset()
+		w.reader.Modest = false
 		scratches.Put(w.scratch)
 	}
 	w.scratch = nil
@@ -104,6 +111,9 @@ func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, router *Rout
 	var keep *[]batch.Record
 	if router != nil {
 		keep = &w.records
+		if w.reader.Modest && len(sent) >= batch.HeaderSize && from+int(batch.Batch(sent).Count()) > modestRecords {
+			return batch.ErrOutgrown
+		}
 		if len(sent) >= batch.HeaderSize && from+int(batch.Batch(sent).Count()) > MaxRecords && batch.Batch(sent).Intact() {
 			return fault.New(kerr.MessageTooLarge, "one request may bring a routed topic at most %d records", MaxRecords)
 		}
@@ -141,6 +151,9 @@ func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, router *Rout
 // recompress returns a copy of a batch in the topic's codec. Earlier copies stay valid if the space moves as it grows.
 func (w *Work) recompress(b batch.Batch, rules batch.Rules) (batch.Batch, error) {
 	start := len(w.recompressed)
+	if start > w.reader.Limit() {
+		return nil, w.reader.TooLarge()
+	}
 	space, err := w.reader.Recompress(w.recompressed, b, rules.Compression)
 	if size := len(space) - start; err == nil && size > rules.MaxBytes {
 		err = fault.New(kerr.MessageTooLarge, "under the topic's compression.type the batch has %d bytes, and its max.message.bytes is %d", size, rules.MaxBytes)

@@ -104,6 +104,7 @@ type Options struct {
 	// NewID returns a producer id that is journaled ahead of any later entry. The coordinator's lock is held.
 	NewID            func() int64
 	MaxTimeoutMillis int64
+	MaxIDs           int
 }
 
 // Coordinator holds every transactional id. It is a journal.Part, and is safe for concurrent use.

@@ -36,6 +36,8 @@ func (c *Coordinator) Init(caller Caller, timeoutMillis int32) (Grant, error) {
 	named := caller.Producer != NoProducer
 	inherits := named && t != nil && caller.Producer == t.previous
 	switch {
+	case t == nil && len(c.byName) >= c.options.MaxIDs:
+		return Grant{}, fault.New(kerr.PolicyViolation, "the broker has %d transactional ids, which is its max.transactional.ids", c.options.MaxIDs)
 	case t == nil:
 		next.Producer = Producer{ID: c.options.NewID()}
 	case t.ending:

@@ -1,0 +1,41 @@
+package node
+
+import (
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+)
+
+// httpCapacity keeps HTTP within its share of the descriptors. When that is used up, a new connection displaces the
+// one that has gone longest without a request. If all the others are being served, that is itself.
+type httpCapacity struct {
+	limit int
+
+	mutex   sync.Mutex
+	open    map[net.Conn]struct{}
+	waiting []net.Conn
+}
+
+func newHTTPCapacity(limit int) *httpCapacity {
+	return &httpCapacity{limit: limit, open: map[net.Conn]struct{}{}}
+}
+
+// track is an http.Server's ConnState.
+func (h *httpCapacity) track(conn net.Conn, state http.ConnState) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.waiting = slices.DeleteFunc(h.waiting, func(other net.Conn) bool { return other == conn })
+	switch _, open := h.open[conn]; {
+	case state == http.StateClosed || state == http.StateHijacked:
+		delete(h.open, conn)
+	case state == http.StateNew || state == http.StateIdle && open:
+		h.open[conn], h.waiting = struct{}{}, append(h.waiting, conn)
+	}
+	if len(h.open) > h.limit {
+		oldest := h.waiting[0]
+		h.waiting = slices.Delete(h.waiting, 0, 1)
+		delete(h.open, oldest)
+		go func() { _ = oldest.Close() }() // closing TLS can block
+	}
+}
