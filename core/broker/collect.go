@@ -95,19 +95,16 @@ func (c *collection) read(f *FetchPartition) error {
 		c.stopAtHandoff(f, &query)
 	}
 	spaceBefore := cap(c.request.space)
-	records, err := p.log.Read(query, &c.request.space)
+	records, aborted, err := p.read(query, c.request.ReadCommitted, &c.request.space)
 	c.chargeSpace(spaceBefore)
 	if err != nil {
 		return err
 	}
-	f.HighWatermark, f.LastStable, f.LogStart, f.Records = offsets.Committed, lastStable, offsets.Start, records
+	f.HighWatermark, f.LastStable, f.LogStart, f.Records, f.Aborted = offsets.Committed, lastStable, offsets.Start, records, aborted
 	c.request.watched = append(c.request.watched, watchedLog{log: p.log, seen: offsets.Committed})
 	if records.Length > 0 {
 		c.bytes, c.room = c.bytes+records.Length, c.room-records.Length
 		c.urgent = c.urgent || records.Next < query.Until
-		if c.request.ReadCommitted {
-			f.Aborted = p.abortedIn(f.Offset, records.Next)
-		}
 	}
 	return nil
 }

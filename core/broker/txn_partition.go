@@ -88,6 +88,26 @@ func (p *partition) abortedIn(from, until int64) []txn.Span {
 	return nil
 }
 
+// read is log.Read, and for a consumer of what is committed also returns the aborted transactions among the records.
+// It starts again if one was forgotten meanwhile, since its records would pass for committed.
+func (p *partition) read(query log.Query, committedOnly bool, space *[]byte) (log.Extent, []txn.Span, error) {
+	index := p.transactions.Load()
+	if index == nil || !committedOnly {
+		records, err := p.log.Read(query, space)
+		return records, nil, err
+	}
+	for {
+		forgotten := index.Forgotten()
+		records, err := p.log.Read(query, space)
+		if err != nil || records.Length == 0 {
+			return records, nil, err
+		}
+		if aborted := index.Aborted(nil, query.From, records.Next); index.Forgotten() == forgotten {
+			return records, aborted, nil
+		}
+	}
+}
+
 // forgetAborted follows the removal of an abort marker from the log.
 func (p *partition) forgetAborted(marker int64) {
 	if index := p.transactions.Load(); index != nil {

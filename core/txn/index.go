@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 )
@@ -30,6 +31,7 @@ type Index struct {
 	// aborted, and each producer's share of it, are in the order of their markers.
 	aborted   []*Span
 	abortedBy map[int64][]*Span
+	forgotten atomic.Int64
 }
 
 // Append notes a producer's transactional batch, and reports whether it is its transaction's first here.
@@ -147,13 +149,17 @@ func (x *Index) Trim(start int64) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, s := range x.aborted[:endingFrom(x.aborted, start)] {
-		x.setAbortedBy(s.ID, dropEnded(x.abortedBy[s.ID], start))
+		x.forgetOne(s.ID, dropEnded(x.abortedBy[s.ID], start))
 	}
 	x.aborted = dropEnded(x.aborted, start)
 }
 
-func (x *Index) setAbortedBy(producerID int64, spans []*Span) {
-	if x.abortedBy[producerID] = spans; len(spans) == 0 {
+// Forgotten counts the aborted transactions that Trim and Forget have dropped.
+func (x *Index) Forgotten() int64 { return x.forgotten.Load() }
+
+func (x *Index) forgetOne(producerID int64, left []*Span) {
+	x.forgotten.Add(1)
+	if x.abortedBy[producerID] = left; len(left) == 0 {
 		delete(x.abortedBy, producerID)
 	}
 }
@@ -196,7 +202,7 @@ func (x *Index) Forget(marker int64) {
 		return
 	}
 	own := x.abortedBy[x.aborted[i].ID]
-	x.setAbortedBy(x.aborted[i].ID, without(own, endingFrom(own, marker)))
+	x.forgetOne(x.aborted[i].ID, without(own, endingFrom(own, marker)))
 	x.aborted = without(x.aborted, i)
 }
 
