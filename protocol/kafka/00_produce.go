@@ -32,6 +32,7 @@ var errOldMessageFormat = fault.New(kerr.UnsupportedVersion, "Produce before v3 
 // produceCall is one Produce on its way through the broker.
 type produceCall struct {
 	header
+	batches  []broker.ProduceBatch // of all the request's topics
 	request  broker.ProduceRequest
 	buffer   *buffer // holds the request's records
 	size     int
@@ -79,11 +80,11 @@ func (call *produceCall) decode(body []byte, known *names) error {
 	request.Acks = d.Int16()
 	request.AllowZstd = call.version >= firstZstdProduceVersion
 	d.Int32() // how long to wait for replicas
-	request.Topics = resized(request.Topics, d.count(leastTopicBytes))
+	request.Topics, call.batches = resized(request.Topics, d.count(leastTopicBytes)), call.batches[:0]
 	for i := range request.Topics {
 		topic := &request.Topics[i]
 		topic.Name = known.intern(d.text())
-		topic.Batches = resized(topic.Batches, d.count(leastBatchBytes))
+		topic.Batches = carve(&call.batches, d.count(leastBatchBytes))
 		for j := range topic.Batches {
 			topic.Batches[j] = broker.ProduceBatch{Partition: d.Int32(), Records: d.bytes()}
 			d.skipTags()

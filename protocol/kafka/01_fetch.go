@@ -25,6 +25,7 @@ type fetchCall struct {
 	request                 broker.FetchRequest
 	sessionID, sessionEpoch int32
 	forgotten               []sessionKey
+	partitions              []broker.FetchPartition // of all the request's topics
 	elements                int
 
 	throttle    time.Duration
@@ -88,12 +89,12 @@ func (call *fetchCall) decode(body []byte, known *names) error {
 	if call.version >= firstSessionFetchVersion {
 		call.sessionID, call.sessionEpoch = d.Int32(), d.Int32()
 	}
-	request.Topics = resized(request.Topics, d.count(leastTopicBytes))
+	request.Topics, call.partitions = resized(request.Topics, d.count(leastTopicBytes)), call.partitions[:0]
 	for i := range request.Topics {
 		topic := &request.Topics[i]
 		reference := d.topic(request.ByID, known)
 		topic.Name, topic.ID = reference.name, reference.id
-		topic.Partitions = resized(topic.Partitions, d.count(leastPartitionBytes))
+		topic.Partitions = carve(&call.partitions, d.count(leastPartitionBytes))
 		for j := range topic.Partitions {
 			decodeWanted(&d, call.version, &topic.Partitions[j])
 		}

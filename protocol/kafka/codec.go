@@ -99,9 +99,17 @@ func (d *decoder) skipTags() {
 	}
 }
 
-// resized returns a slice of count elements, which keep what they last held, so that their own slices are reused too.
+// resized returns a slice of count elements, which keep what they last held.
 func resized[T any](slice []T, count int) []T {
 	return slices.Grow(slice[:0], count)[:count]
+}
+
+// carve takes count more elements from a space that a request's topics share. If each place in the list of topics
+// kept its own, all would grow in time to the size of the largest topic.
+func carve[T any](space *[]T, count int) []T {
+	from := len(*space)
+	*space = slices.Grow(*space, count)[:from+count]
+	return (*space)[from:]
 }
 
 // names turns the topic names that a connection keeps sending into strings without allocating each time.

@@ -90,7 +90,7 @@ func (s *fetchSession) begin(call *fetchCall) error {
 	case !fits, call.incremental() && len(s.order) == 0:
 		s.close()
 	default:
-		s.widen(&call.request)
+		s.widen(call)
 		call.openSession = s.id
 	}
 	return nil
@@ -151,19 +151,17 @@ func (s *fetchSession) forget(keys []sessionKey) {
 }
 
 // widen makes the request ask for every partition, in order. A topic comes once for each run of its partitions.
-func (s *fetchSession) widen(request *broker.FetchRequest) {
-	request.Topics = request.Topics[:0]
-	var topic *broker.FetchTopic
+func (s *fetchSession) widen(call *fetchCall) {
+	topics, from := call.request.Topics[:0], 0
+	call.partitions = resized(call.partitions, len(s.order))
 	for i, p := range s.order {
-		if i == 0 || p.topic != s.order[i-1].topic {
-			request.Topics = slices.Grow(request.Topics, 1)[:len(request.Topics)+1]
-			topic = &request.Topics[len(request.Topics)-1]
-			topic.Name, topic.ID, topic.Partitions = p.topic.name, p.topic.id, topic.Partitions[:0]
+		call.partitions[i] = broker.FetchPartition{Partition: p.partition, Offset: p.offset, MaxBytes: p.maxBytes, LeaderEpoch: p.leaderEpoch}
+		if until := i + 1; until == len(s.order) || s.order[until].topic != p.topic {
+			topics = append(topics, broker.FetchTopic{Name: p.topic.name, ID: p.topic.id, Partitions: call.partitions[from:until]})
+			from = until
 		}
-		topic.Partitions = append(topic.Partitions, broker.FetchPartition{
-			Partition: p.partition, Offset: p.offset, MaxBytes: p.maxBytes, LeaderEpoch: p.leaderEpoch,
-		})
 	}
+	call.request.Topics = topics
 }
 
 // narrow leaves in a widened request the results that are news. From the second request on, as on Kafka, it sends the
@@ -187,8 +185,7 @@ func (s *fetchSession) narrow(call *fetchCall) {
 		}
 		rest, topic.Partitions = rest[len(topic.Partitions):], news
 		if len(news) > 0 {
-			// A swap, so that no two topics share their partitions' space.
-			request.Topics[topics], *topic = *topic, request.Topics[topics]
+			request.Topics[topics] = *topic
 			topics++
 		}
 	}
