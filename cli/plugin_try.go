@@ -103,11 +103,12 @@ func (t PluginTrial) run(ctx context.Context, host *plugins.Host, name string) (
 		return nil, Fail(ExitUsage, "--partitions and --to are for partitioners, and %s is a %s plugin", name, kind)
 	}
 	sample, err := t.sample(ctx)
-	if errors.Is(err, kerr.SaslAuthenticationFailed) {
+	switch {
+	case errors.Is(err, kerr.SaslAuthenticationFailed):
 		return nil, access.ErrLogin
-	} else if errors.Is(err, dryrun.ErrUnreachable) {
+	case errors.Is(err, dryrun.ErrUnreachable):
 		return nil, Fail(ExitUnreachable, "%w.\n%s", err, KafkaListener.Advice())
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	return dryrun.Run(module, sample, t.Options)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -53,6 +54,9 @@ func newUserAddCommand() *cobra.Command {
 		}
 		if len(names) != 1 {
 			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		if offline != (config.Flags{}) && address != config.DefaultAdmin {
+			return errors.New("give either the address of a running broker, or the data of a stopped one")
 		}
 		user.Name, user.Admin = names[0], bare > 0
 		return access.CheckUserName(user.Name)

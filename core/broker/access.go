@@ -161,3 +161,13 @@ func (b *Broker) CheckPartition(s *Session, topic string, partition int32) error
 	}
 	return fault.New(kerr.UnknownTopicOrPartition, "there is no partition %d of topic %.249q", partition, topic)
 }
+
+// screenDescription takes out what Kafka's APIs would tell only for a further right.
+func (s *Session) screenDescription(d *TopicDescription) {
+	if !s.May(access.ReadTopic, d.Name) {
+		d.Producers = []ProducerInfo{}
+	}
+	for i := 0; i < len(d.Generations) && !s.May(access.DescribeTopicConfigs, d.Name); i++ {
+		d.Generations[i].Params = nil
+	}
+}

@@ -106,6 +106,7 @@ func (b *Broker) DescribeTopic(s *Session, name string) (*TopicDescription, erro
 		}
 		d.Partitions = append(d.Partitions, described)
 	}
+	s.screenDescription(d)
 	return d, nil
 }
 

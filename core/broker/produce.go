@@ -74,11 +74,12 @@ func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 	for i := range r.Topics {
 		sent := &r.Topics[i]
 		t, err := b.topicFor(s, access.WriteTopic, sent.Name)
-		if refusal != nil {
+		switch {
+		case refusal != nil:
 			err = refusal
-		} else if r.Acks < -1 || r.Acks > 1 {
+		case r.Acks < -1 || r.Acks > 1:
 			err = fault.New(kerr.InvalidRequiredAcks, "acks is %d, but must be 0, 1 or all", r.Acks)
-		} else if sent.Name == offsetsTopic && !access.IsDenial(err) {
+		case sent.Name == offsetsTopic && !access.IsDenial(err):
 			err = errInternalTopic
 		}
 		for j := range sent.Batches {

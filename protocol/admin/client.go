@@ -111,13 +111,14 @@ func (c Client) exchange(ctx context.Context, method, path string, body []byte, 
 	}
 	defer response.Body.Close()
 	var failed failure
-	if response.StatusCode == http.StatusOK {
+	switch {
+	case response.StatusCode == http.StatusOK:
 		if understood, err := read(response); understood {
 			return err
 		}
-	} else if decodeReply(response, &failed) && failed.Message != "" {
+	case decodeReply(response, &failed) && failed.Message != "":
 		return failed.err()
-	} else if response.StatusCode == http.StatusBadRequest && c.TLS == nil {
+	case response.StatusCode == http.StatusBadRequest && c.TLS == nil:
 		return fmt.Errorf("%w plain HTTP at %s: if the broker has TLS, give --tls-ca or --tls", ErrUnreachable, address)
 	}
 	return fmt.Errorf("%w at %s: another HTTP server, or another version of Weir, does (status %d)", ErrUnreachable, address, response.StatusCode)

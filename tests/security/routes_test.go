@@ -3,13 +3,18 @@ package security
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"net/http"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"weir/core/access"
@@ -160,4 +165,41 @@ func TestHTTPTakesOnlyTheNamesThatAreAllowed(t *testing.T) {
 	if _, err := r.http("stranger").Topics(r.ctx()); status != http.StatusUnauthorized || wrong != unknown || !errors.Is(err, errLoginFailed) {
 		t.Errorf("a wrong password gives %s, and an unknown user %d %s %v", wrong, status, unknown, err)
 	}
+}
+
+func TestADescriptionHasOnlyWhatItsReaderMaySee(t *testing.T) {
+	r := start(t, saslListener)
+	r.holdAGroup()
+	r.addUser("alice", allow("alice", access.DescribeTopic, secret))
+	for user, whole := range map[string]bool{"root": true, "alice": false} {
+		topic, err := r.http(user).Topic(r.ctx(), secret)
+		harness.Must(t, err)
+		waits, err := r.http(user).Handoffs(r.ctx(), secret)
+		harness.Must(t, err)
+		if len(topic.Settings) > 0 != whole || len(topic.Producers) > 0 != whole || len(waits) > 0 != whole {
+			t.Errorf("%s sees %+v and %+v", user, topic, waits)
+		}
+	}
+}
+
+func TestNoNameLeavesTheDataDirectory(t *testing.T) {
+	r := start(t, saslListener)
+	r.createTopics("t")
+	const name = "../../escaped"
+	r.addUser(name)
+	root := kadm.NewClient(r.client("root"))
+	harness.Must(t, root.CommitAllOffsets(r.ctx(), name, kadm.Offsets{"t": {0: {Topic: "t", LeaderEpoch: -1}}}))
+	if _, err := root.CreateTopic(r.ctx(), 1, 1, nil, name); !errors.Is(err, kerr.InvalidTopicException) {
+		t.Errorf("creating the topic gives %v", err)
+	}
+	if status, body := r.call("root", password, "PUT /plugins/"+url.PathEscape(name)); status != http.StatusBadRequest || !strings.Contains(body, "name") {
+		t.Errorf("loading the plugin gives %d %s", status, body)
+	}
+	r.Stop()
+	harness.Must(t, filepath.WalkDir(filepath.Join(r.DataDir, "..", ".."), func(path string, _ fs.DirEntry, err error) error {
+		if strings.Contains(path, "escaped") {
+			t.Errorf("%s was made", path)
+		}
+		return err
+	}))
 }
