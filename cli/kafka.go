@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"weir/core/access"
+	"weir/core/catalog"
 )
 
 const (
@@ -55,9 +59,15 @@ func (k Kafka) ping(ctx context.Context, client *kgo.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, answerPatience)
 	defer cancel()
 	err := client.Ping(ctx)
-	if _, refused := errors.AsType[*kerr.Error](err); refused {
-		return fmt.Errorf("the broker at %s refused the connection: %w", k.Addr, err)
-	} else if err != nil {
+	_, refused := errors.AsType[*kerr.Error](err)
+	_, hungUp := errors.AsType[*kgo.ErrFirstReadEOF](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case errors.Is(err, kerr.SaslAuthenticationFailed):
+		return access.ErrLogin
+	case refused, hungUp, untrusted:
+		return fmt.Errorf("cannot get in at %s: %w\nGive --user if the broker asks for a login, and --tls or --tls-ca only if it serves TLS", k.Addr, err)
+	case err != nil:
 		return Fail(ExitUnreachable, "no Kafka broker answers at %s (%w).\n%s", k.Addr, err, KafkaListener.Advice())
 	}
 	return nil
@@ -65,6 +75,9 @@ func (k Kafka) ping(ctx context.Context, client *kgo.Client) error {
 
 // partitionCount also checks that the topic has the partition that the user chose, if any. It creates nothing.
 func partitionCount(ctx context.Context, client *kgo.Client, topic string, chosen *int32) (int32, error) {
+	if err := catalog.CheckTopicName(topic); err != nil {
+		return 0, Fail(ExitUsage, "%w", err)
+	}
 	topics, err := kadm.NewClient(client).ListTopicsWithInternal(ctx, topic)
 	if err == nil {
 		err = topics[topic].Err
@@ -72,9 +85,9 @@ func partitionCount(ctx context.Context, client *kgo.Client, topic string, chose
 	count := int32(len(topics[topic].Partitions))
 	switch {
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
-		return 0, Fail(ExitNotFound, "there is no topic %.250q\n`weir topic list` shows the topics, and `weir topic create` makes one", topic)
+		return 0, Fail(ExitNotFound, "there is no topic %s\n`weir topic list` shows the topics, and `weir topic create` makes one", topic)
 	case err != nil:
-		return 0, fmt.Errorf("topic %.250q: %w", topic, err)
+		return 0, fmt.Errorf("topic %s: %w", topic, err)
 	case chosen != nil && *chosen >= count:
 		return 0, Fail(ExitNotFound, "topic %s has no partition %d: give --partition from 0 to %d", topic, *chosen, count-1)
 	}

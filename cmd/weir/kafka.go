@@ -4,6 +4,7 @@ import (
 	"context"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -28,10 +29,11 @@ func kafkaCommand(cmd *cobra.Command, run func(ctx context.Context, kafka cli.Ka
 	return cmd
 }
 
-// interruptible ends the context at the first signal to stop, and lets a second end the process.
+// interruptible ends the context at the first signal to stop, and lets a later one end the process.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	// Not at once: timeout(1) sends its one signal twice.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	// A closed pipe is then a failed write, after which the command can still clean up.
 	signal.Ignore(syscall.SIGPIPE)
 	return ctx, stop

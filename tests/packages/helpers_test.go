@@ -2,9 +2,11 @@
 package packages
 
 import (
+	"bufio"
 	"encoding/json"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -81,6 +83,22 @@ func (s shell) fails(code int, line, phrase string) {
 	if stdout, stderr := s.exits(code, line); stdout != "" || !strings.Contains(stderr, phrase) {
 		s.t.Errorf("weir %s should say only %q, but printed %q and %q", line, phrase, stdout, stderr)
 	}
+}
+
+// startUntil leaves a command running until the test ends, and returns the first match in its standard error.
+func (s shell) startUntil(line string, pattern *regexp.Regexp) []string {
+	cmd := s.command(line)
+	stderr, err := cmd.StderrPipe()
+	harness.Must(s.t, err)
+	harness.Must(s.t, cmd.Start())
+	s.t.Cleanup(func() { _ = cmd.Wait() }) // the test's end kills it
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if match := pattern.FindStringSubmatch(lines.Text()); match != nil {
+			return match
+		}
+	}
+	s.t.Fatalf("weir %s ended without printing %s", line, pattern)
+	return nil
 }
 
 func decoded[T any](s shell, line string) (result T) {

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -99,6 +101,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	sh.fails(4, "consume t -p 1", "from 0 to 0")
 	sh.fails(2, "consume t --from yesterday", "give start, end")
 	sh.fails(2, "consume t -g g --from 3", "weir group reset")
+	sh.fails(2, "consume a/b", "a/b")
 	sh.fails(2, "produce t --whole -K :", "do not go together")
 	sh.given("a:1\nb\nc:3").fails(1, "produce t -K :", `record 2: it has no ":"`)
 	sh.given(`{"valeu": "v"}`).fails(1, "produce t --from-json", "valeu")
@@ -107,6 +110,24 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 	sh.prints("1\n", "consume t -e")
 	broker.Stop()
 	sh.fails(3, "consume t", "Give --broker")
+}
+
+func TestKafkaCommandsLogIn(t *testing.T) {
+	t.Parallel()
+	sh := newShell(t)
+	for _, password := range []string{"the-right-one", "the-wrong-one"} {
+		harness.Must(t, os.WriteFile(filepath.Join(sh.dir, password), []byte(password), 0o600))
+	}
+	sh.given("the-right-one").run("user add ann --admin --data-dir data")
+	ready := sh.startUntil("serve --authentication sasl --listen 127.0.0.1:0 --admin 127.0.0.1:0", regexp.MustCompile(`msg=ready kafka=(\S+)`))
+	sh = sh.with("--broker", ready[1])
+	sh.fails(1, "consume t", "Give --user")
+	sh.fails(1, "produce t --user ann --password-file the-wrong-one", "password is wrong")
+	sh.run("bench --topic t --keep --rate 1 --duration 100ms --drain 2m --user ann --password-file the-right-one")
+	sh.given("hello").run("produce t --user ann --password-file the-right-one")
+	if all := sh.run("consume t -e --user ann --password-file the-right-one"); !strings.Contains(all, "hello\n") {
+		t.Errorf("got %q", all)
+	}
 }
 
 func TestCompletionOffersTopicsAndPlugins(t *testing.T) {
