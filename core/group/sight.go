@@ -1,5 +1,7 @@
 package group
 
+import "time"
+
 // Sight says which topics a member may know of. The zero Sight sees them all.
 type Sight struct {
 	// Revision differs when the rules behind Sees have changed.
@@ -14,6 +16,10 @@ func (s Sight) sees(topic string) bool { return s.Sees == nil || s.Sees(topic) }
 func (g *managed) lookWith(sight Sight, joining bool) {
 	if sight.Sees == nil || !joining && sight.Revision == g.sight.Revision {
 		return
+	}
+	if sight.Revision != g.sight.Revision {
+		// The targets may have what is hidden, as after a restart, so they cannot wait for the assignment interval.
+		g.assignedAt = time.Time{}
 	}
 	g.sight = sight
 	for _, p := range g.patterns {
