@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -113,7 +114,9 @@ func (in *instance) run(function api.Function, units int64, first, second uint64
 	in.stack.Set(maxStackBytes)
 	in.memory.exhausted = false
 	in.arguments = [2]uint64{first, second}
+	began := time.Now()
 	err := function.CallWithStack(in.ctx, in.arguments[:])
+	in.log.usage.count(began, err != nil)
 	in.budget.close()
 	if err != nil {
 		return 0, in.explain(err)

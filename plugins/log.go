@@ -97,6 +97,7 @@ type guestLog struct {
 	name, hash      string
 	logger          *slog.Logger
 	lines, failures rate
+	usage           usage
 }
 
 func (l *logs) open(name string, wasm []byte, logger *slog.Logger) *guestLog {

@@ -31,7 +31,7 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("weir {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newServeCommand(), newTopicCommand(), newKeyCommand(), newHandoffCommand(), newPluginCommand(), newVersionCommand())
-	root.AddCommand(newDataCommand(), newBackupCommand(), newRestoreCommand())
+	root.AddCommand(newGroupCommand(), newDataCommand(), newBackupCommand(), newRestoreCommand())
 	root.AddCommand(newUserCommand(), newACLCommand())
 	root.AddCommand(newProduceCommand(), newConsumeCommand(), newBenchCommand(), newConfigCommand())
 	return root

@@ -32,7 +32,7 @@ func newTopicCommand() *cobra.Command {
 		Example: "  weir topic unset orders retention.ms",
 	}, (*cli.Proposal).Removals)
 	return commandGroup("topic", "Create, inspect, change and delete topics",
-		newTopicCreateCommand(), list, newTopicDescribeCommand(), set, unset, newTopicGrowCommand(), newTopicPlanCommand(), remove)
+		newTopicCreateCommand(), list, newTopicDescribeCommand(), set, unset, newTopicGrowCommand(), newTopicPlanCommand(), newTopicAdviseCommand(), remove)
 }
 
 // proposalArguments makes cmd take TOPIC [PARTITIONS] [NAME=VALUE...], and the flags that say the same.

@@ -119,6 +119,7 @@ type Broker struct {
 	disk        disk
 	checkpoints checkpointer
 	tasks       tasks
+	meters      meters
 	workspace   workspace
 	usage       usage
 	// copiedBytes is what all Fetches hold in copies, beyond their first keptSpaceBytes.
@@ -153,6 +154,7 @@ func Open(options Options) (*Broker, error) {
 	}
 	b.accountRecovered()
 	b.startGroups()
+	b.startSampling()
 	b.tasks.every(b.tuning.CheckpointEvery, b.checkpointIfChanged)
 	b.tasks.every(b.limits.RetentionCheckEvery, b.sweep)
 	b.tasks.every(b.limits.CompactionCheckEvery, b.compactAll)

@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"time"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/access"
@@ -129,16 +131,19 @@ func (c *collection) stopAtHandoff(f *FetchPartition, query *log.Query) {
 	}
 }
 
-// noteDelivered remembers what the final pass gives the session.
-func (r *FetchRequest) noteDelivered(s *Session) {
+// noteDelivered remembers what the final pass gives the session, and how long the Fetch took.
+func (r *FetchRequest) noteDelivered(s *Session, work, waited time.Duration) {
 	watched := r.topics
 	for i := range r.Topics {
 		if len(watched) == 0 || watched[0].view.Name != r.Topics[i].Name {
 			continue // it does not exist
 		}
 		t := watched[0].topic
-		watched = watched[1:]
 		seen, crossed := s.fetched[t], false
+		if seen != nil {
+			seen.meterFetch(watched[0], r.Topics[i].Partitions, work, waited)
+		}
+		watched = watched[1:]
 		for j := range r.Topics[i].Partitions {
 			f := &r.Topics[i].Partitions[j]
 			if f.Records.Length == 0 || seen == nil {

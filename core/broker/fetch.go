@@ -72,7 +72,8 @@ type watchedTopic struct {
 
 // Fetch fills in the request's results. It waits for MinBytes until MaxWait has passed or ctx ends.
 func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
-	defer r.noteDelivered(s)
+	began, waited := b.clock.Now(), time.Duration(0)
+	defer func() { r.noteDelivered(s, b.clock.Now().Sub(began)-waited, waited) }()
 	if b.collect(s, r) || r.MaxWait <= 0 {
 		return
 	}
@@ -87,7 +88,9 @@ func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
 	})
 	defer timer.Stop()
 	for {
+		parked := b.clock.Now()
 		r.await(ctx)
+		waited += b.clock.Now().Sub(parked)
 		if b.collect(s, r) || expired.Load() || ctx.Err() != nil {
 			return
 		}

@@ -22,6 +22,8 @@ type fetchedTopic struct {
 	owners, former map[int32][]group.Owner
 	membersVersion uint64
 	clientID       string
+
+	metered meteredGroup
 }
 
 func (s *Session) fetchedFrom(t *topic, view *topicView) *fetchedTopic {

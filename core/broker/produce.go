@@ -31,6 +31,8 @@ type ProduceRequest struct {
 	Topics          []ProduceTopic
 
 	appends []*appending
+	broker  *Broker
+	began   time.Time
 }
 
 // ProduceTopic is one topic's share of a request.
@@ -71,6 +73,7 @@ var appendings = sync.Pool{New: func() any { return new(appending) }}
 // bytes in place, and holds them until Wait, which must be called, has returned.
 func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 	refusal := b.authorizeTransactional(s, r)
+	r.broker, r.began = b, b.clock.Now()
 	for i := range r.Topics {
 		sent := &r.Topics[i]
 		t, err := b.topicFor(s, access.WriteTopic, sent.Name)
@@ -140,6 +143,12 @@ func (r *ProduceRequest) Ready() bool {
 
 // Wait returns once every batch is committed or has failed. It may be called from any goroutine.
 func (r *ProduceRequest) Wait() {
+	r.settle()
+	r.broker.meterProduce(r)
+}
+
+// settle waits for the batches that have been queued so far.
+func (r *ProduceRequest) settle() {
 	for _, a := range r.appends {
 		if err := a.ticket.Wait(); err != nil {
 			a.refuse(err)

@@ -28,6 +28,7 @@ type topic struct {
 	gone     atomic.Bool
 	handoffs handoffs
 	listings listings
+	meters   topicMeters
 	// lostShown is set by a recovery that found records missing which had not waited for their sync.
 	lostShown bool
 

@@ -27,6 +27,15 @@ type Host interface {
 	Log(name string) []LogLine
 	// ForgetLog drops that.
 	ForgetLog(name string)
+	// Usage returns the counts of each module that is compiled, in no order.
+	Usage() []Usage
+}
+
+// Usage is the calls into one module since it was compiled.
+type Usage struct {
+	Name, Hash   string
+	Calls, Traps int64
+	Time         time.Duration
 }
 
 // LogLine is one event of a plugin. Its texts are safe to show on a terminal.

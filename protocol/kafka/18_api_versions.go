@@ -29,6 +29,7 @@ func (c *conn) negotiate(r request) error {
 }
 
 func (c *conn) apiVersions(_ context.Context, req *kmsg.ApiVersionsRequest) *kmsg.ApiVersionsResponse {
+	c.isJava = req.ClientSoftwareName == "apache-kafka-java"
 	switch req.ClientSoftwareName {
 	case "apache-kafka-java", "kgo", "kafka-python": // these test for exactly -1
 		c.noOffset = broker.NoOffset

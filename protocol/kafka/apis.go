@@ -87,6 +87,8 @@ func apiTable() []api {
 		{kmsg.DescribeProducers, 0, 0, access.ReadTopic, decoded((*conn).describeProducers)},
 		{kmsg.DescribeTransactions, 0, 0, access.DescribeTransaction, decoded((*conn).describeTransactions)},
 		{kmsg.ListTransactions, 0, 2, access.DescribeTransaction, decoded((*conn).listTransactions)},
+		{kmsg.GetTelemetrySubscriptions, 0, 0, access.LoggedIn, decoded((*conn).getTelemetrySubscriptions)},
+		{kmsg.PushTelemetry, 0, 0, access.LoggedIn, decoded((*conn).pushTelemetry)},
 		{kmsg.ListConfigResources, 0, 1, access.DescribeClusterConfigs, decoded((*conn).listConfigResources)},
 		{kmsg.DescribeTopicPartitions, 0, 0, access.DescribeTopic, decoded((*conn).describeTopicPartitions)},
 	}

@@ -32,6 +32,7 @@ type conn struct {
 	out output
 
 	noOffset int64 // what tells this client that a produced batch has no offset
+	isJava   bool
 	names    names
 	fetching *fetchCall // reused from one Fetch to the next
 	// fetchSession outlives a quiet spell, in which a consumer may just be busy.

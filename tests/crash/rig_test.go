@@ -28,6 +28,7 @@ var bundled = plugins.NewHost(plugins.Options{}).Bundled()
 
 func (host) Bundled() map[string]policy.Module             { return bundled }
 func (host) Log(string) []policy.LogLine                   { return nil }
+func (host) Usage() []policy.Usage                         { return nil }
 func (host) ForgetLog(string)                              {}
 func (host) Compile(string, []byte) (policy.Module, error) { return bundled["durable"], nil }
 

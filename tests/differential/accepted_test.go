@@ -36,6 +36,7 @@ var acceptances = []acceptance{
 	accept("settings", kmsg.CreateTopics, `\.Configs\[.*: (absent, .*|.*, absent)$`),
 	accept("settings", kmsg.CreateTopics, `\.Configs\[(min.insync.replicas\]\.Source|(file.delete.delay.ms|index.interval.bytes|\w+.replication.throttled.replicas)\]\.Value)`),
 	accept("settings", kmsg.DescribeConfigs, `\.Configs\[min.insync.replicas\]\.Source`),
+	accept("telemetry", kmsg.GetTelemetrySubscriptions, `^\.(SubscriptionID|AcceptedCompressionTypes|PushIntervalMillis|RequestedMetrics)`),
 	accept("quorum", kmsg.DescribeQuorum, `\.(LogEndOffset|HighWatermark|LeaderEpoch):|\.Listeners\[`),
 	accept("producer-list", kmsg.DescribeProducers, `transactions.*(: absent, |LastSequence: \d+, -1$|ProducerEpoch: )`),
 	accept("producer-list", kmsg.DescribeProducers, `CoordinatorEpoch: 0, -1$`),

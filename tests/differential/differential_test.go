@@ -49,6 +49,7 @@ var stories = []story{
 	{"classic-group", classicGroupStory},
 	{"transactions", transactionsStory},
 	{"delete-records", deleteRecordsStory},
+	{"telemetry", telemetryStory},
 	{"consumer-group", consumerGroupStory},
 	{"access", accessStory},
 }
