@@ -84,7 +84,7 @@ func TestSessionReportsOnlyNewsAndTakesTurns(t *testing.T) {
 
 func TestSessionsPastTheBoundAreRefusedUntilOneEnds(t *testing.T) {
 	t.Parallel()
-	const bound, shares = 1 << 20, 8
+	const bound, shares = 1 << 20, 1 << 10 // narrow ones, since wide Fetches have a bound of their own
 	broker := harness.StartWith(t, harness.Options{Plain: true})
 	open := func(partitions int32) *session {
 		s := &session{t: t, conn: dial(t, broker)}
