@@ -23,6 +23,8 @@ type route struct {
 
 var routes = []route{
 	{"GET /readyz", access.Public, (*server).ready},
+	{"GET /{$}", access.LoggedIn, (*server).consoleFile},
+	{"GET /console/{file}", access.LoggedIn, (*server).consoleFile},
 	{"GET /defaults", access.DescribeClusterConfigs, (*server).defaults},
 	{"PATCH /defaults", access.AlterClusterConfigs, withBody((*server).changeDefaults)},
 	{"GET /topics", access.DescribeTopic, (*server).topics},
@@ -32,6 +34,7 @@ var routes = []route{
 	{"DELETE /topics/{topic}", access.DeleteTopic, (*server).deleteTopic},
 	{"POST /topics/{topic}/plan", access.ReadTopic, withBody((*server).planChange)},
 	{"POST /topics/{topic}/locate", access.ReadTopic, withBody((*server).locateKey)},
+	{"POST /topics/{topic}/records", access.ReadTopic, withBody((*server).browse)},
 	{"POST /backup", access.AlterCluster, (*server).backup},
 	{"POST /topics/{topic}/advise", access.ReadTopic, withBody((*server).adviseTopic)},
 	{"GET /metrics", access.DescribeCluster, (*server).metrics},

@@ -51,6 +51,7 @@ var routeCases = map[string]routeCase{
 	"DELETE /group":                 {query: "?group=" + secret},
 	"POST /group/reset":             {query: "?group=" + secret, body: `{}`},
 	"POST /group/explain":           {query: "?group=" + secret, body: `{"watch_ms": 1}`},
+	"POST /topics/{topic}/records":  {body: `{}`},
 	"POST /backup":                  {},
 	"GET /users":                    {},
 	"POST /users":                   {body: `{"name": "new", "password": "new", "admin": true}`},
