@@ -18,7 +18,7 @@ const completionPatience = 5 * time.Second
 // A nameSource asks a broker for the names of one kind of thing.
 type nameSource func(context.Context) ([]string, error)
 
-// completeAdmin completes the topics and plugins that a command of the HTTP listener takes.
+// completeAdmin completes the topics, groups and plugins that a command of the HTTP listener takes.
 func completeAdmin(cmd *cobra.Command, connect func(context.Context) (cli.Remote, error)) {
 	topics, plugins := asking(connect, cli.Remote.TopicNames), asking(connect, cli.Remote.PluginNames)
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -27,6 +27,8 @@ func completeAdmin(cmd *cobra.Command, connect func(context.Context) (cli.Remote
 			return nil, cobra.ShellCompDirectiveDefault
 		case word == "TOPIC" && cmd.Name() != "create":
 			return offer(cmd, topics, typed)
+		case word == "GROUP":
+			return offer(cmd, asking(connect, cli.Remote.GroupNames), typed)
 		case word == "NAME" && cmd.Parent().Name() == "plugin":
 			return offer(cmd, plugins, typed)
 		}

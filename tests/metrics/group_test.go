@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,6 +43,9 @@ func TestResetMovesOffsetsDurably(t *testing.T) {
 	r.send("orders", 0, 5, time.Hour)
 	r.send("orders", 1, 4, 3*time.Hour)
 	r.commit("billing", "orders", 3, 1)
+	if offered, err := harness.Run(t, t.TempDir(), "__complete", "group", "reset", "--admin", r.Admin, "bi"); !strings.Contains(offered, "billing\n") {
+		t.Errorf("completion offers %q (%v)", offered, err)
+	}
 	want := func(offsets ...int64) {
 		t.Helper()
 		partitions := decoded[stats.Group](r, "group describe billing").Topics[0].Partitions
