@@ -93,6 +93,7 @@ func TestOtherSpellingsReadTheSame(t *testing.T) {
 		"half-quoted name": pattern(`flush.param.ms`, `flush."param.ms"`),
 		"indented":         pattern(`(?m)^(.+)$`, "\t$1  # note"),
 		"units":            strings.NewReplacer("86400000", `"1d"`, "1048576", `"1 MiB"`, "2000", "2_000").Replace(clean),
+		"all at once":      "\ufeff" + strings.NewReplacer("\n", "\r\n", "86400000", `"24 h"`, "1048576", `'1024KiB'`, "2000", `"2s"`, "segment.bytes", `"segment.bytes"`).Replace(clean),
 		"braces":           pattern(`flush.policy.*\n.*`, `flush = {policy = "interval", param = {ms = 100}}`),
 		"subsection":       pattern(`(flush.param.ms.*)\n(.*)`, "$2\n[topics.'shop.orders'.flush.param]\nms = 100"),
 	} {
@@ -124,6 +125,9 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"[defaults]\nflush = 'os'", "2", `nearest valid name is "flush.policy"`},
 		{"[defaults]\nretention.ms = 1.000", "2", `cannot be "1.0"`},
 		{"[defaults]\nretention.ms = 7d", "2", "not valid TOML"},
+		{"[defaults]\r\nsegment.bytes = 1 GiB\r\n", "2", "quotes"},
+		{"[defaults]\nsegment.bytes = '7d'", "2", "a size"},
+		{"[defaults]\nretention.ms = '1 GiB'", "2", "a duration"},
 		{"[defaults]\ncleanup.policy = ['delete']", "2", "not a list"},
 		{"[defaults]\nretention.ms = [{a = 1}]", "2", "not a list"},
 		{"[defaults.retention.ms]", "1", "not a section"},

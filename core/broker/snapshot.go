@@ -2,11 +2,14 @@ package broker
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
 	"weir/core/catalog"
 	"weir/core/compact"
+	"weir/core/fault"
 	"weir/core/route"
 )
 
@@ -32,6 +35,8 @@ type topicSnapshot struct {
 	Compactions map[int32]compact.State `json:"compactions,omitempty"`
 }
 
+var errBadSnapshot = fmt.Errorf("%w: the stored catalog does not fit its layout", fault.ErrDamaged)
+
 // Snapshot implements journal.Part.
 func (ts *topicSet) Snapshot() []byte {
 	whole := catalogSnapshot{ClusterID: ts.clusterID, Defaults: ts.defaults, Plugins: ts.storedPlugins()}
@@ -56,6 +61,9 @@ func (ts *topicSet) Restore(snapshot []byte) error {
 	if err := json.Unmarshal(r.VarintBytes(), &whole); err != nil {
 		return err
 	}
+	if slices.Contains(whole.Plugins, nil) {
+		return errBadSnapshot
+	}
 	ts.clusterID, ts.defaults = whole.ClusterID, whole.Defaults
 	for _, plugin := range whole.Plugins {
 		ts.setPlugin(plugin)
@@ -64,6 +72,9 @@ func (ts *topicSet) Restore(snapshot []byte) error {
 		var saved topicSnapshot
 		if err := json.Unmarshal(r.VarintBytes(), &saved); err != nil {
 			return err
+		}
+		if len(saved.History) == 0 || slices.Contains(saved.History, nil) || int(saved.Topic.Partitions) > len(r.Src) || ts.byID[saved.Topic.ID] != nil {
+			return errBadSnapshot
 		}
 		t := ts.putTopic(&edit{Topic: &saved.Topic})
 		t.history, t.aligner.Growths, t.readers = saved.History, saved.Growths, saved.Readers

@@ -41,6 +41,7 @@ var stories = []story{
 	{"cluster", clusterStory},
 	{"topics", topicsStory},
 	{"settings", settingsStory},
+	{"quotas", quotasStory},
 	{"records", recordsStory},
 	{"strictness", strictnessStory},
 	{"sequences", sequencesStory},

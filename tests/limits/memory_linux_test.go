@@ -1,0 +1,112 @@
+package limits
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
+
+	"weir/core/batch"
+	"weir/tests/harness"
+)
+
+func checkPeak(t *testing.T, b *harness.Broker, capMiB int) {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", b.PID()))
+	harness.Must(t, err)
+	_, line, _ := strings.Cut(string(status), "VmHWM:")
+	var peakKiB int
+	_, err = fmt.Sscan(line, &peakKiB)
+	harness.Must(t, err)
+	if t.Logf("the peak was %d MiB", peakKiB>>10); peakKiB>>10 > capMiB {
+		t.Errorf("that is over the cap of %d MiB", capMiB)
+	}
+}
+
+// together has clients send one request at the same time, and returns the replies.
+func together(t *testing.T, b *harness.Broker, clients int, request kmsg.Request) []kmsg.Response {
+	t.Helper()
+	var all errgroup.Group
+	replies := make([]kmsg.Response, clients)
+	for i := range replies {
+		conn := dial(t, b.Addr)
+		all.Go(func() (err error) {
+			replies[i], err = conn.Ask(request)
+			return err
+		})
+	}
+	harness.Must(t, all.Wait())
+	return replies
+}
+
+func TestConcurrentBatchesThatExpandStayUnderACap(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings []string
+		records  []byte
+		clients  int
+	}{
+		"17 MiB from a few KiB": {nil, zeros(batch.Zstd, -1, 17, 1<<20), 24},
+		"routed tiny records":   {[]string{"partitioner=sticky"}, zeros(batch.Zstd, -1, 140_000, 0), 16},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := harness.StartWith(t, harness.Options{Plain: true})
+			b.CreateTopic("t", 2, c.settings...)
+			for _, reply := range together(t, b, c.clients, produce("t", c.records)) {
+				wantCode(t, reply.(*kmsg.ProduceResponse).Topics[0].Partitions[0].ErrorCode, nil)
+			}
+			checkPeak(t, b, 400)
+		})
+	}
+}
+
+func TestABatchPastTheDecompressedLimitIsRefused(t *testing.T) {
+	b := harness.StartWith(t, harness.Options{Plain: true})
+	b.CreateTopic("t", 1)
+	for _, reply := range together(t, b, 8, produce("t", zeros(batch.Zstd, -1, 257, 1<<20))) {
+		wantCode(t, reply.(*kmsg.ProduceResponse).Topics[0].Partitions[0].ErrorCode, kerr.MessageTooLarge)
+	}
+	checkPeak(t, b, 128)
+}
+
+func TestOverloadWaitsForBuffers(t *testing.T) {
+	b := harness.StartWith(t, harness.Options{Plain: true})
+	// The topic is missing, so that a gigabyte goes through memory but not to the disk.
+	request := produce("t", make([]byte, 30<<20))
+	frame := kmsg.NewRequestFormatter().AppendRequest(nil, request, 0)
+	var all errgroup.Group
+	for range 32 {
+		conn := dial(t, b.Addr)
+		all.Go(func() error {
+			if _, err := conn.Write(frame); err != nil {
+				return err
+			}
+			_, err := conn.Receive(request)
+			return err
+		})
+	}
+	harness.Must(t, all.Wait())
+	checkPeak(t, b, 512)
+}
+
+func TestConsumersThatDoNotReadHoldFewCopies(t *testing.T) {
+	b := harness.StartWith(t, harness.Options{Plain: true})
+	b.CreateTopic("t", 1)
+	wantCode(t, produceCode(t, dial(t, b.Addr), produce("t", zeros(batch.None, -1, 1, 15<<10))), nil)
+	request := fetch("t", 1)
+	request.Topics[0].Partitions = slices.Repeat(request.Topics[0].Partitions, 2000) // 30 MiB of copies
+	for range 40 {
+		conn := dial(t, b.Addr)
+		harness.Must(t, conn.Send(request))
+		_, err := conn.Read(make([]byte, 1))
+		harness.Must(t, err)
+	}
+	if got := ask[*kmsg.FetchResponse](t, dial(t, b.Addr), request).Topics[0].Partitions[0]; len(got.RecordBatches) == 0 {
+		t.Error("the next consumer got nothing")
+	}
+	checkPeak(t, b, 400)
+}
