@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,18 @@ type document struct {
 	values   map[string]any
 }
 
+var bareUnit = regexp.MustCompile(`=\s*([0-9.]+ ?[A-Za-z]+)\s*(#.*)?$`)
+
+// adviceOn explains the commonest slip on a line that is not TOML.
+func adviceOn(text string, number int) string {
+	if lines := strings.Split(text, "\n"); number >= 1 && number <= len(lines) {
+		if match := bareUnit.FindStringSubmatch(lines[number-1]); match != nil {
+			return fmt.Sprintf("; a value with a unit needs quotes, as in %q", match[1])
+		}
+	}
+	return ""
+}
+
 func parse(path string) (*document, error) {
 	text, err := readText(path)
 	if err != nil {
@@ -32,7 +45,7 @@ func parse(path string) (*document, error) {
 	var values map[string]toml.Primitive
 	if d.metadata, err = toml.Decode(text, &values); err != nil {
 		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-			return nil, fmt.Errorf("%s:%d: not valid TOML: %s", path, syntax.Position.Line, syntax.Message)
+			return nil, fmt.Errorf("%s:%d: not valid TOML: %s%s", path, syntax.Position.Line, syntax.Message, adviceOn(text, syntax.Position.Line))
 		}
 		return nil, d.errorAt(nil, err)
 	}

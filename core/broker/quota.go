@@ -87,5 +87,13 @@ func (b *Broker) FetchWithinQuota(ctx context.Context, s *Session, r *FetchReque
 			bytes += wanted.Partitions[i].Records.Length
 		}
 	}
-	return b.quotas.Charge(s.client(), quota.Fetch, bytes, b.clock.Now())
+	pause := b.quotas.Charge(s.client(), quota.Fetch, bytes, b.clock.Now())
+	for _, watched := range r.topics {
+		if seen := s.fetched[watched.topic]; seen != nil {
+			if meter := watched.topic.meters.fetchesOf(seen.metered.name); meter != nil {
+				meter.Throttle(pause)
+			}
+		}
+	}
+	return pause
 }

@@ -46,7 +46,7 @@ type watch struct {
 	now        *Reading
 	rebalances int32
 	// These are by the second.
-	produced, committed, fetches, fetched, waited float64
+	produced, committed, fetches, fetched, waited, throttled float64
 }
 
 // Explain compares two looks at a group.
@@ -79,6 +79,7 @@ func (w *watch) measure(before Reading, seconds float64) {
 	if is, was := w.now.Fetches, before.Fetches; is != nil && was != nil && is.Work.Count >= was.Work.Count {
 		w.fetches = float64(is.Work.Count-was.Work.Count) / seconds
 		w.fetched, w.waited = float64(is.Records-was.Records)/seconds, (is.WaitSeconds-was.WaitSeconds)/seconds
+		w.throttled = (is.ThrottleSeconds - was.ThrottleSeconds) / seconds
 	}
 }
 
@@ -87,7 +88,7 @@ func (w *watch) diagnose(behind bool) []Finding {
 	if !behind {
 		return slices.Concat(w.handoff(), w.rebalancing(), w.chatter())
 	}
-	if stops := slices.Concat(w.absence(), w.handoff(), w.rebalancing()); len(stops) > 0 {
+	if stops := slices.Concat(w.absence(), w.handoff(), w.rebalancing(), w.quota()); len(stops) > 0 {
 		return stops
 	}
 	if w.committed == 0 {
@@ -129,6 +130,15 @@ func (w *watch) rebalancing() []Finding {
 		return found("rebalances", remedy, "The group is in the middle of a rebalance (%s), which pauses partitions.", w.group.State)
 	}
 	return nil
+}
+
+func (w *watch) quota() []Finding {
+	share := w.throttled / float64(max(w.now.Consumers, 1))
+	if share < 0.25 {
+		return nil
+	}
+	return found("quota", "Raise consumer_byte_rate for its user or client id, with kafka-configs.",
+		"A quota pauses its consumers for %.0f%% of the time.", 100*min(share, 1))
 }
 
 func (w *watch) stall() []Finding {

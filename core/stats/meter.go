@@ -48,8 +48,8 @@ func (h *Histogram) Read() Latencies {
 
 // FetchMeter counts one group's fetches of one topic. Its zero value works, and it is safe for concurrent use.
 type FetchMeter struct {
-	work            Histogram
-	records, waited atomic.Int64
+	work                       Histogram
+	records, waited, throttled atomic.Int64
 	// positions has one more than the offset that each partition has been fetched up to, so that 0 is unknown.
 	positions atomic.Pointer[Positions]
 }
@@ -95,14 +95,21 @@ func (m *FetchMeter) Count(records int64, work, waited time.Duration) {
 	}
 }
 
+// Throttle notes the pause that a quota put after a Fetch.
+func (m *FetchMeter) Throttle(pause time.Duration) { m.throttled.Add(int64(pause)) }
+
 // Fetches is what a FetchMeter has seen. Work leaves out the time spent waiting for records.
 type Fetches struct {
-	Work        Latencies `json:"work"`
-	Records     int64     `json:"records"`
-	WaitSeconds float64   `json:"wait_seconds"`
+	Work            Latencies `json:"work"`
+	Records         int64     `json:"records"`
+	WaitSeconds     float64   `json:"wait_seconds"`
+	ThrottleSeconds float64   `json:"throttle_seconds"`
 }
 
 // Read returns the counts so far.
 func (m *FetchMeter) Read() Fetches {
-	return Fetches{Work: m.work.Read(), Records: m.records.Load(), WaitSeconds: time.Duration(m.waited.Load()).Seconds()}
+	return Fetches{
+		Work: m.work.Read(), Records: m.records.Load(),
+		WaitSeconds: time.Duration(m.waited.Load()).Seconds(), ThrottleSeconds: time.Duration(m.throttled.Load()).Seconds(),
+	}
 }

@@ -59,6 +59,7 @@ func (s series) ofReading(r broker.ReadingMeasurements) {
 		emit(s, "weir_consumer_fetched_records_total", f.Records, "Records in the answers.")
 		emitLatencies(s, "weir_consumer_fetch_latency_seconds", f.Work, "The broker's work on a Fetch, without the long-poll wait and the sending.")
 		emit(s, "weir_consumer_fetch_wait_seconds_total", f.WaitSeconds, "Time that fetches spent in the long-poll wait.")
+		emit(s, "weir_consumer_throttle_seconds_total", f.ThrottleSeconds, "Time for which a quota paused the consumers that fetch the topic.")
 	}
 }
 

@@ -61,6 +61,20 @@ func TestAConsumerIsMeasured(t *testing.T) {
 	})
 }
 
+func TestAQuotasPausesAreCounted(t *testing.T) {
+	r := start(t)
+	r.CreateTopic("orders", 1)
+	r.send("orders", 0, 100, 0)
+	_, err := r.Kadm().AlterClientQuotas(harness.Context(t), []kadm.AlterClientQuotaEntry{{
+		Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: new("app")}}, Ops: []kadm.AlterClientQuotaOp{{Key: "consumer_byte_rate", Value: 100}},
+	}})
+	harness.Must(t, err)
+	r.join("billing", "app", "orders", 100)
+	if paused := r.scrape()["weir_consumer_throttle_seconds_total"+billingOrders]; paused < 1 {
+		t.Errorf("the pauses come to %v s", paused)
+	}
+}
+
 func TestFetchesThatMatchTwoGroupsAreNotGuessedAt(t *testing.T) {
 	r := start(t)
 	r.CreateTopic("orders", 1)
