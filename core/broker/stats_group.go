@@ -19,6 +19,8 @@ import (
 const (
 	// agedPartitions is on how many of a topic's partitions a record is read, to find the age of a group's lag.
 	agedPartitions = 16
+	// agedBatches is how many markers and aborted batches are passed over in search of it.
+	agedBatches = 64
 	// LongestWatch bounds how long ExplainGroup watches.
 	LongestWatch = 10 * time.Minute
 )
@@ -77,7 +79,7 @@ func furthestBehind(partitions []stats.Partition) []stats.Partition {
 	return slices.Clone(behind[:min(len(behind), agedPartitions)])
 }
 
-// age sets the lag in seconds, unless a record cannot be read or has no timestamp.
+// age sets the lag in seconds, unless a record cannot be found or read, or has no timestamp.
 func (b *Broker) age(r *stats.Reading, scanner *log.Scanner) {
 	t, err := b.topics.named(r.Topic)
 	if err != nil || r.Lag == nil {
@@ -87,16 +89,18 @@ func (b *Broker) age(r *stats.Reading, scanner *log.Scanner) {
 	oldest := now
 	for _, behind := range furthestBehind(r.Partitions) {
 		p, err := t.view.Load().partition(behind.Partition)
+		passed := 0
 		if err == nil {
 			err = scanner.Scan(p.log, behind.Position(), behind.End, func(unread batch.Batch) (bool, error) {
 				if unread.Control() || unread.Count() == 0 || p.aborted(unread) {
-					return true, nil
+					passed++
+					return passed < agedBatches, nil
 				}
 				oldest = min(oldest, unread.MaxTimestamp())
 				return false, nil
 			})
 		}
-		if err != nil || oldest < 0 {
+		if err != nil || oldest < 0 || passed == agedBatches {
 			return
 		}
 	}

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// headroom keeps a count that only breaks even from passing for enough, when 1,000 a second is measured as 999.
+const headroom = 1.01
+
 // Evidence is all that advice on a topic goes by.
 type Evidence struct {
 	Topic      string
@@ -69,10 +72,10 @@ func Advise(e Evidence) Advice {
 			"A consumer's rate can be measured only while it has a backlog, and none has worked through one for a whole minute.")
 		return a
 	}
-	a.NeverLags = int(min(a.PeakRate/a.ConsumerRate, math.MaxInt32-1)) + 1
+	a.NeverLags = int(min(headroom*a.PeakRate/a.ConsumerRate, math.MaxInt32-1)) + 1
 	a.WithinDelay = 1 + sort.Search(a.NeverLags-1, func(i int) bool {
 		capacity := float64(i+1) * a.ConsumerRate
-		return capacity > a.MeanRate && longestWait(e.Produced, capacity) <= a.DelaySeconds
+		return capacity > headroom*a.MeanRate && longestWait(e.Produced, capacity) <= a.DelaySeconds
 	})
 	a.Findings = append([]Finding{}, slices.Concat(a.hotKey(e), a.fewConsumers(e), a.stayingKeys(e))...)
 	return a

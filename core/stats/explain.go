@@ -94,7 +94,10 @@ func (w *watch) diagnose(behind bool) []Finding {
 	if w.committed == 0 {
 		return w.stall()
 	}
-	if brakes := slices.Concat(w.skew(), w.smallFetches(), w.longWaits()); len(brakes) > 0 {
+	if skew := w.skew(); len(skew) > 0 {
+		return skew // the other consumers are idle, so their fetches tell nothing
+	}
+	if brakes := slices.Concat(w.smallFetches(), w.longWaits()); len(brakes) > 0 {
 		return brakes
 	}
 	return w.pace()

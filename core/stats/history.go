@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	// Interval is the time that one sample covers, and Span how long it is kept.
+	// Interval is the time that one sample covers.
 	Interval = time.Minute
-	Span     = 7 * 24 * time.Hour
+	// Span is how long a sample is kept.
+	Span = 7 * 24 * time.Hour
 
 	historyDir  = "rates"
 	sampleBytes = 32

@@ -33,11 +33,12 @@ func TestCounts(t *testing.T) {
 		delay             time.Duration
 		neverLags, within int
 	}{
-		"breaking even is not enough":      {[]float64{1000, 1000, 1000}, time.Hour, 11, 11},
-		"a burst is worked off while idle": {burst, 4 * time.Minute, 11, 2}, // 60,000 in, 12,000 out, and 240 s for the rest
-		"a shorter delay needs more":       {burst, 239 * time.Second, 11, 3},
-		"no delay needs the peak":          {burst, 0, 11, 10},
-		"a trickle":                        {[]float64{0.1}, 0, 1, 1},
+		"breaking even is not enough":       {[]float64{1000, 1000, 1000}, time.Hour, 11, 11},
+		"a burst is worked off while idle":  {burst, 4 * time.Minute, 11, 2}, // 60,000 in, 12,000 out, and 240 s for the rest
+		"a shorter delay needs more":        {burst, 239 * time.Second, 11, 3},
+		"no delay needs the peak":           {burst, 0, 11, 10},
+		"nor is a rate measured a hair low": {[]float64{999.8}, time.Hour, 11, 11},
+		"a trickle":                         {[]float64{0.1}, 0, 1, 1},
 	} {
 		if a := Advise(Evidence{Produced: minutes(c.rates...), ConsumerRate: 100, Delay: c.delay}); a.NeverLags != c.neverLags || a.WithinDelay != c.within {
 			t.Errorf("%s: %d and %d partitions, not %d and %d", name, a.NeverLags, a.WithinDelay, c.neverLags, c.within)
@@ -107,7 +108,7 @@ func TestExplanations(t *testing.T) {
 		{look(pair{5000, 5000}, pair{5000, 5000}, tiny), []string{"small-fetches"}},
 		{look(pair{5000, 5000}, pair{2000, 2000}, Fetches{}), []string{"catching-up"}},
 		{look(pair{5000, 5000}, pair{1000, 1000}, Fetches{}), []string{"stalled"}},
-		{look(pair{9000, 5000}, pair{2000, 5000}, Fetches{}), []string{"skew"}},
+		{look(pair{9000, 5000}, pair{2000, 5000}, Fetches{WaitSeconds: 17}), []string{"skew"}},
 	} {
 		findings := Explain(look(pair{5000, 5000}, pair{1000, 1000}, Fetches{}), c.after, 10*time.Second).Topics[0].Findings
 		if !slices.Equal(causes(findings), c.want) {
