@@ -30,10 +30,12 @@ function explainCard(name) {
   }), outcome);
 }
 
+const withCode = (text) => printable(text).split("`").map((part, i) => (i % 2 ? html("code", {}, part) : part));
+
 const explanation = (topic) => [
   html("p", {}, link("topic", topic.topic),
     `: ${topic.behind ? "behind" : "not behind"}. Each second, ${number(topic.produce_rate)} records come in and ${number(topic.commit_rate)} are committed.`),
-  (topic.findings ?? []).map((finding) => notice([html("strong", {}, printable(finding.what)), " ", printable(finding.remedy)], "warm")),
+  (topic.findings ?? []).map((finding) => notice([html("strong", {}, withCode(finding.what)), " ", withCode(finding.remedy)], "warm")),
 ];
 
 const handoffCard = (handoff) => card("Waiting at a handoff",

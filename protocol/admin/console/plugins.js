@@ -5,7 +5,12 @@ import { number, printable, shortHash, size } from "./format.js";
 import { live } from "./live.js";
 import { attempt, badge, card, faint, field, form, link, notice, stack, table, time, title } from "./parts.js";
 
-const topicLinks = (version) => (version.topics ?? []).map((topic, i) => [i > 0 && ", ", link("topic", topic)]);
+const mostLinks = 8;
+
+const topicLinks = ({ topics }) => [
+  topics?.slice(0, mostLinks).map((topic, i) => [i > 0 && ", ", link("topic", topic)]),
+  topics?.length > mostLinks && ` and ${number(topics.length - mostLinks)} more`,
+];
 const versionOf = (version) => (version.hash ? html("code", {}, shortHash(version.hash)) : badge("bundled", "plain"));
 const nowCurrent = (plugin) => notice([link("plugin", plugin.name), ` ${plugin.unchanged ? "was already" : "is now"} at version ${shortHash(plugin.hash)}.`]);
 

@@ -2,7 +2,7 @@
 import { ask, topicPath } from "./api.js";
 import { fill, html } from "./dom.js";
 import { counted, decode, encode, hex, printable, size } from "./format.js";
-import { attempt, badge, card, faint, field, form, link, stack, table, time, title } from "./parts.js";
+import { address, attempt, badge, card, faint, field, form, stack, table, time, title } from "./parts.js";
 
 // With no condition, the page starts this far before the end of each partition.
 const newest = 10;
@@ -26,7 +26,7 @@ export function recordsPage(name) {
   fill(outcome, faint("Reading…"));
   attempt(search.firstChild, outcome, () => show({ offset: -newest }));
   return [
-    title(`Records of ${name}`, link("topic", name)),
+    title(`Records of ${name}`, html("a", { href: address("topic", name) }, "Back to the topic")),
     card("", search, faint(`With no offset, time or key, you get the last ${newest} of each partition. An offset below zero counts back from the end.`)),
     outcome,
   ];
