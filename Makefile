@@ -52,7 +52,7 @@ $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 compat:
-	$(GO_TEST) -tags compat -timeout 15m ./tests/compat ./tests/differential ./tests/languages $(ARGS)
+	$(GO_TEST) -tags compat -timeout 15m ./tests/compat ./tests/differential ./tests/languages ./tests/console $(ARGS)
 
 compat-full:
 	$(GO_TEST) -tags compat -timeout 60m ./tests/compat ./tests/differential $(ARGS) -full
