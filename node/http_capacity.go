@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+
+	"weir/protocol/kafka"
 )
 
 // httpCapacity keeps HTTP within its share of the descriptors. When that is used up, a new connection displaces the
@@ -36,6 +38,6 @@ func (h *httpCapacity) track(conn net.Conn, state http.ConnState) {
 		oldest := h.waiting[0]
 		h.waiting = slices.Delete(h.waiting, 0, 1)
 		delete(h.open, oldest)
-		go func() { _ = oldest.Close() }() // closing TLS can block
+		kafka.Sever(oldest)
 	}
 }

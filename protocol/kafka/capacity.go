@@ -2,7 +2,8 @@ package kafka
 
 import (
 	"container/list"
-	"errors"
+	"crypto/tls"
+	"net"
 	"time"
 
 	"weir/core/access"
@@ -11,7 +12,14 @@ import (
 // fullLogPause is the least time between two warnings of a full table.
 const fullLogPause = 10 * time.Second
 
-var errDisplaced = errors.New("a new connection took its place in a full table")
+// Sever frees a connection's descriptor before it returns, so that a flood cannot outrun the closing.
+// It skips the farewell of TLS, which can block.
+func Sever(socket net.Conn) {
+	if secure, ok := socket.(*tls.Conn); ok {
+		socket = secure.NetConn()
+	}
+	_ = socket.Close()
+}
 
 // expendable lists the connections that give way to a new one when the table is full, oldest first.
 // The server's mutex guards it.
@@ -52,7 +60,8 @@ func (s *Server) makeRoom() bool {
 		if oldest := candidates.Front(); oldest != nil {
 			displaced, _ := candidates.Remove(oldest).(*conn)
 			delete(s.conns, displaced)
-			s.serving.Go(func() { displaced.abort(errDisplaced) }) // closing TLS can block
+			displaced.cancel()
+			Sever(displaced.socket)
 			return true
 		}
 	}

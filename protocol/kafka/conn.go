@@ -120,7 +120,7 @@ func (c *conn) abort(cause error) {
 }
 
 func isOrdinaryEnd(cause error) bool {
-	for _, ordinary := range []error{io.EOF, errIdle, errDisplaced, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
+	for _, ordinary := range []error{io.EOF, errIdle, net.ErrClosed, context.Canceled, syscall.ECONNRESET, syscall.EPIPE} {
 		if errors.Is(cause, ordinary) {
 			return true
 		}

@@ -61,7 +61,10 @@ func zeros(codec batch.Codec, producerID int64, records, valueBytes int) []byte 
 	for now := time.Now().UnixMilli(); records > 0; records-- {
 		builder.Add(now, body)
 	}
-	return asProducer(builder.Finish(), producerID)
+	if producerID < 0 {
+		return builder.Finish()
+	}
+	return rewritten(builder.Finish(), func(b *kmsg.RecordBatch) { b.ProducerID, b.ProducerEpoch, b.FirstSequence = producerID, 0, 0 })
 }
 
 func produce(topic string, batches ...[]byte) *kmsg.ProduceRequest {
@@ -85,16 +88,15 @@ func fetch(topic string, partitions int) *kmsg.FetchRequest {
 	return &kmsg.FetchRequest{Version: 11, ReplicaID: -1, MaxBytes: 50 << 20, SessionEpoch: -1, Topics: []kmsg.FetchRequestTopic{wanted}}
 }
 
-func asProducer(built []byte, id int64) []byte {
-	if id < 0 {
-		return built
-	}
+// rewritten returns a batch after an edit, with its length and checksum made right.
+func rewritten(built []byte, edit func(*kmsg.RecordBatch)) []byte {
 	var b kmsg.RecordBatch
 	if err := b.ReadFrom(built); err != nil {
 		panic(err)
 	}
-	const checkedFrom = 21
-	b.ProducerID, b.ProducerEpoch, b.FirstSequence = id, 0, 0
+	const countedFrom, checkedFrom = 12, 21
+	edit(&b)
+	b.Length = int32(batch.HeaderSize + len(b.Records) - countedFrom)
 	b.CRC = int32(crc32.Checksum(b.AppendTo(nil)[checkedFrom:], crc32.MakeTable(crc32.Castagnoli)))
 	return b.AppendTo(nil)
 }

@@ -1,6 +1,7 @@
 package limits
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -67,10 +68,12 @@ func TestConcurrentBatchesThatExpandStayUnderACap(t *testing.T) {
 func TestABatchPastTheDecompressedLimitIsRefused(t *testing.T) {
 	b := harness.StartWith(t, harness.Options{Plain: true})
 	b.CreateTopic("t", 1)
-	for _, reply := range together(t, b, 8, produce("t", zeros(batch.Zstd, -1, 257, 1<<20))) {
+	// A gzip stream does not state its size, so the broker finds out only by decompressing it.
+	bomb := rewritten(zeros(batch.Gzip, -1, 1, 1<<20), func(b *kmsg.RecordBatch) { b.Records = bytes.Repeat(b.Records, 257) })
+	for _, reply := range together(t, b, 4, produce("t", bomb)) {
 		wantCode(t, reply.(*kmsg.ProduceResponse).Topics[0].Partitions[0].ErrorCode, kerr.MessageTooLarge)
 	}
-	checkPeak(t, b, 128)
+	checkPeak(t, b, 1600)
 }
 
 func TestOverloadWaitsForBuffers(t *testing.T) {

@@ -36,12 +36,12 @@ type rig struct {
 
 const saslListener = "[listeners.sasl]\nlisten = \"127.0.0.1:0\"\nauthentication = \"sasl\"\n"
 
-func start(t *testing.T, listeners string) *rig {
+func start(t *testing.T, listeners string, settings ...string) *rig {
 	t.Helper()
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "broker.toml")
 	text := "allowed-hosts = \"weir.example\"\nallowed-origins = \"https://page.example\"\n" +
-		"[broker]\ngroup.initial.rebalance.delay.ms = 0\n[listeners.open]\nlisten = \"127.0.0.1:0\"\n" + listeners
+		"[broker]\ngroup.initial.rebalance.delay.ms = 0\n" + strings.Join(settings, "\n") + "\n[listeners.open]\nlisten = \"127.0.0.1:0\"\n" + listeners
 	harness.Must(t, os.WriteFile(file, []byte(text), 0o600))
 	r := &rig{Broker: harness.Start(t, "--config", file), t: t}
 	r.root = r.http("root")

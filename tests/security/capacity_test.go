@@ -1,0 +1,44 @@
+package security
+
+import (
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/tests/harness"
+	"weir/tests/harness/raw"
+)
+
+func TestStrangersWhoFillTheTableKeepNoUserOut(t *testing.T) {
+	const table = 4
+	r := start(t, saslListener, "max.connections = 4")
+	ask := func(conn *raw.Conn, request kmsg.Request) {
+		t.Helper()
+		_, err := conn.Ask(request)
+		harness.Must(t, err)
+	}
+	connect := func() *raw.Conn {
+		conn, err := raw.Dial(r.ctx(), r.secured[0])
+		harness.Must(t, err)
+		t.Cleanup(func() { _ = conn.Close() })
+		ask(conn, &kmsg.ApiVersionsRequest{})
+		return conn
+	}
+	var users, strangers []*raw.Conn
+	for range 2 {
+		user := connect()
+		ask(user, &kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "PLAIN"})
+		ask(user, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("\x00root\x00" + password)})
+		ask(user, &kmsg.MetadataRequest{})
+		users = append(users, user)
+		for range 2 * table {
+			strangers = append(strangers, connect())
+		}
+	}
+	for _, user := range users {
+		ask(user, &kmsg.MetadataRequest{})
+	}
+	if _, err := strangers[0].Ask(&kmsg.ApiVersionsRequest{}); err == nil {
+		t.Error("the oldest stranger is still served")
+	}
+}
