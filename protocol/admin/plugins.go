@@ -36,6 +36,8 @@ type Plugin struct {
 
 func (s *server) loadPlugin(session *broker.Session, r *http.Request) (any, error) {
 	if r.ContentLength > MaxUploadBytes {
+		// A client that is cut off while it sends sees a reset, and not the reason.
+		_, _ = io.CopyN(io.Discard, r.Body, 4*MaxUploadBytes)
 		return nil, errTooLarge
 	}
 	select {
