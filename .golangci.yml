@@ -82,19 +82,19 @@ linters:
             - { pkg: "weir/", desc: this layer of core imports only those below it }
         core-storage:
           list-mode: lax
-          files: ["${config-path}/core/log/**", "${config-path}/core/journal/**", "${config-path}/core/home/**", "!$test"]
+          files: ["${config-path}/core/log/**", "${config-path}/core/journal/**", "${config-path}/core/home/**", "${config-path}/core/space/**", "!$test"]
           allow: [weir/core/fault, weir/core/clock, weir/core/vfs, weir/core/batch]
           deny:
             - { pkg: "weir/", desc: this layer of core imports only those below it }
         core-rules:
           list-mode: lax
-          files: ["${config-path}/core/catalog/**", "${config-path}/core/policy/**", "!$test"]
+          files: ["${config-path}/core/catalog/**", "${config-path}/core/policy/**", "${config-path}/core/commit/**", "!$test"]
           allow: [weir/core/fault, weir/core/clock, weir/core/vfs, weir/core/batch, weir/core/log, weir/core/journal, weir/core/policy]
           deny:
             - { pkg: "weir/", desc: this layer of core imports only those below it }
         core-parts:
           list-mode: lax
-          files: ["${config-path}/core/producer/**", "${config-path}/core/route/**", "${config-path}/core/compact/**", "${config-path}/core/group/**", "${config-path}/core/access/**", "${config-path}/core/txn/**", "${config-path}/core/quota/**", "!$test"]
+          files: ["${config-path}/core/producer/**", "${config-path}/core/route/**", "${config-path}/core/compact/**", "${config-path}/core/group/**", "${config-path}/core/access/**", "${config-path}/core/txn/**", "${config-path}/core/quota/**", "${config-path}/core/stats/**", "!$test"]
           allow: [weir/core/fault, weir/core/clock, weir/core/vfs, weir/core/batch, weir/core/log, weir/core/journal, weir/core/home, weir/core/policy, weir/core/catalog, weir/sdk]
           deny:
             - { pkg: "weir/", desc: only core/broker puts these parts together }
