@@ -164,7 +164,9 @@ func (l *Log) Watch(watcher chan<- struct{}, seen int64) {
 		signal(watcher)
 		return
 	}
-	l.watchers = append(l.watchers, watcher)
+	if !slices.Contains(l.watchers, watcher) { // a Fetch may name a partition any number of times
+		l.watchers = append(l.watchers, watcher)
+	}
 }
 
 // Unwatch undoes Watch.

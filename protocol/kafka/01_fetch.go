@@ -40,18 +40,13 @@ func (call *fetchCall) incremental() bool {
 }
 
 func (c *conn) fetch(r request) error {
-	if c.fetching == nil {
-		c.fetching = new(fetchCall)
+	defer c.releaseFetch()
+	if err := c.admitFetch(r); err != nil {
+		return err
 	}
 	call := c.fetching
-	call.header = r.header
-	err := call.decode(r.body, &c.names)
-	c.server.buffers.giveBack(r.buffer)
-	if err == nil {
-		err = c.reserveFetch(call.elements)
-	}
-	if err != nil {
-		return err
+	if c.fetchShare > 0 {
+		call.request.MaxWait = min(call.request.MaxWait, wideFetchWait)
 	}
 	call.openSession = 0
 	if call.sessionErr = c.fetchSession.begin(call); call.sessionErr != nil {

@@ -57,7 +57,6 @@ func (c *conn) serve() {
 	c.session = c.broker.Connect(endpointOf(c.socket.RemoteAddr()).host)
 	defer c.session.Close()
 	defer c.fetchSession.close()
-	defer c.dropFetch()
 
 	err := c.logIn()
 	for err == nil {
@@ -101,8 +100,7 @@ func (c *conn) serveRequest() error {
 func (c *conn) shed() {
 	c.pipeline.drain()
 	c.pipeline.retire()
-	c.out.pending, c.names = nil, nil
-	c.dropFetch()
+	c.out.pending, c.names, c.fetching = nil, nil, nil
 	c.noteQuiet()
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/semaphore"
@@ -23,15 +24,19 @@ const (
 	narrowFetch    = 2048
 	sharedElements = 1 << 20
 	elementBytes   = 256
+	// A wide Fetch polls for wideFetchWait at most, so that those in line get their turn.
+	wideFetchWait     = 5 * time.Second
+	waitingFetchBytes = 128 << 20
 	// maxRepeats bounds how often a request may ask for the same thing, of which the description can be large.
 	maxRepeats = 8
 )
 
-// elementBudgets bound what wide requests hold together. A Fetch keeps its share for long, so Fetches have their own.
+// elementBudgets bound what wide requests hold together. A Fetch keeps its share while it polls, so Fetches have their own.
 type elementBudgets struct {
 	// decoding lets one wide request at a time be decoded, which must be done before it can be counted.
 	decoding        sync.Mutex
 	fetches, others *semaphore.Weighted
+	waitingFetches  *semaphore.Weighted // in bytes
 }
 
 func errTooMany(key kmsg.Key, limit int) error {
@@ -153,18 +158,45 @@ func repeatsItself(message kmsg.Request) bool {
 	return t.over
 }
 
-// reserveFetch has the connection's share cover its Fetch, whose memory it keeps for the next one.
-func (c *conn) reserveFetch(elements int) error {
-	if more := int64(elements) - c.fetchShare; elements > narrowFetch && more > 0 {
-		if !c.server.elements.fetches.TryAcquire(more) {
-			return errCrowded(kmsg.Fetch)
-		}
-		c.fetchShare += more
+// admitFetch decodes a Fetch into c.fetching and gives back its buffer. A wide one gets a share, which releaseFetch ends.
+// If it must wait for that, it does so as the bytes that it came in, which take far less memory.
+func (c *conn) admitFetch(r request) error {
+	budgets := &c.server.elements
+	err := c.decodeFetch(r)
+	share := int64(c.fetching.elements)
+	if err != nil || share <= narrowFetch {
+		c.server.buffers.giveBack(r.buffer)
+		return err
 	}
-	return nil
+	if budgets.fetches.TryAcquire(share) {
+		c.server.buffers.giveBack(r.buffer)
+		c.fetchShare = share
+		return nil
+	}
+	c.fetching, r.body = nil, bytes.Clone(r.body)
+	c.server.buffers.giveBack(r.buffer)
+	if !budgets.waitingFetches.TryAcquire(int64(len(r.body))) {
+		return errCrowded(kmsg.Fetch)
+	}
+	defer budgets.waitingFetches.Release(int64(len(r.body)))
+	if err := budgets.fetches.Acquire(c.ctx, share); err != nil {
+		return err
+	}
+	c.fetchShare = share
+	return c.decodeFetch(r)
 }
 
-func (c *conn) dropFetch() {
-	c.server.elements.fetches.Release(c.fetchShare)
-	c.fetching, c.fetchShare = nil, 0
+func (c *conn) decodeFetch(r request) error {
+	if c.fetching == nil {
+		c.fetching = new(fetchCall)
+	}
+	c.fetching.header = r.header
+	return c.fetching.decode(r.body, &c.names)
+}
+
+func (c *conn) releaseFetch() {
+	if c.fetchShare > 0 {
+		c.server.elements.fetches.Release(c.fetchShare)
+		c.fetching, c.fetchShare = nil, 0
+	}
 }

@@ -65,6 +65,7 @@ func NewServer(b *broker.Broker, logger *slog.Logger) *Server {
 	}
 	s.buffers = newBufferPool(s.dropLaggards)
 	s.elements.fetches, s.elements.others = semaphore.NewWeighted(sharedElements), semaphore.NewWeighted(sharedElements)
+	s.elements.waitingFetches = semaphore.NewWeighted(waitingFetchBytes)
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	return s
 }

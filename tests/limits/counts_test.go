@@ -8,11 +8,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
 
 	"weir/core/batch"
 	"weir/protocol/admin"
 	"weir/sdk/abi"
 	"weir/tests/harness"
+	"weir/tests/harness/raw"
 	"weir/tests/harness/tiny"
 )
 
@@ -38,24 +40,27 @@ func TestARequestPastALimitClosesItsConnection(t *testing.T) {
 	ask[*kmsg.DescribeGroupsResponse](t, dial(t, b.Addr), &kmsg.DescribeGroupsRequest{Groups: slices.Repeat([]string{"g"}, 8)})
 }
 
-func TestWideFetchesShareABudget(t *testing.T) {
+func TestWideFetchesPastTheirBudgetTakeTurns(t *testing.T) {
 	t.Parallel()
 	b := harness.StartWith(t, harness.Options{Plain: true})
-	wide, first := fetch("t", 1<<17-1), dial(t, b.Addr)
-	ask[*kmsg.FetchResponse](t, first, wide)
-	for range 7 {
-		ask[*kmsg.FetchResponse](t, dial(t, b.Addr), wide)
+	b.CreateTopic("t", 1)
+	wide := fetch("t", 1)
+	wide.MinBytes, wide.MaxWaitMillis = 1, 1000
+	wide.Topics[0].Partitions = slices.Repeat(wide.Topics[0].Partitions, 1<<17-1)
+	var conns []*raw.Conn
+	for range 10 { // eight fit
+		conn := dial(t, b.Addr)
+		harness.Must(t, conn.Send(wide))
+		conns = append(conns, conn)
 	}
-	if _, err := dial(t, b.Addr).Ask(wide); err == nil {
-		t.Fatal("a ninth wide Fetch was answered")
+	var all errgroup.Group
+	for _, conn := range conns {
+		all.Go(func() error {
+			_, err := conn.Receive(wide)
+			return err
+		})
 	}
-	awaitLog(t, b, "past their limit of 1048576 elements")
-	ask[*kmsg.FetchResponse](t, dial(t, b.Addr), fetch("t", 100))
-	harness.Must(t, first.Close())
-	harness.Eventually(t, "the closed connection's share is free", func() bool {
-		_, err := dial(t, b.Addr).Ask(wide)
-		return err == nil
-	})
+	harness.Must(t, all.Wait())
 }
 
 func TestGroupsAndMembers(t *testing.T) {
