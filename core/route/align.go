@@ -198,7 +198,7 @@ func (a *Aligner) lowerFloor(w *Work, s *sender) {
 				continue
 			}
 			if s.floor, s.learnt = found.proved, true; !s.settled { // its switch is still to come
-				s.top, s.lanes = found.highest, nil
+				s.top, s.lanes = found.proved, nil
 			}
 		}
 	}

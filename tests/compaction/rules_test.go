@@ -103,10 +103,12 @@ func TestACleanLogIsNotTouched(t *testing.T) {
 func TestCompactionDoesNotFillTheDisk(t *testing.T) {
 	w := newWorld(t, 1)
 	w.fill("a", "a", "b")
-	const capacity = 16 << 20
+	const capacity = 64 << 20 // the broker has reserved 32 MiB
 	w.disk.SetCapacity(capacity)
+	free, _, err := w.disk.Space()
+	w.must(err)
 	other, err := w.disk.Create("other")
-	w.must(errors.Join(err, other.Truncate(capacity-capacity/20)))
+	w.must(errors.Join(err, other.Truncate(free-capacity/20)))
 	w.clock.Advance(3 * checkEvery)
 	w.wantOffsets("while the disk is nearly full", 0, 1, 2)
 	if files := w.segmentFiles(); len(files) != 3 || w.broker.Err() != nil {
