@@ -15,6 +15,8 @@ type fetchedTopic struct {
 	partitions int32
 	// next is where each partition's next Fetch carries on.
 	next map[int32]int64
+	// sighted is where each partition's present run of fetches began.
+	sighted map[int32]int64
 	// reassigned has the partitions whose owners may have changed since their last Fetch.
 	reassigned map[int32]bool
 
@@ -40,7 +42,7 @@ func (s *Session) fetchedFrom(t *topic, view *topicView) *fetchedTopic {
 				delete(s.fetched, other)
 			}
 		}
-		seen = &fetchedTopic{partitions: view.Partitions, next: map[int32]int64{}, reassigned: map[int32]bool{}, former: map[int32][]group.Owner{}}
+		seen = &fetchedTopic{partitions: view.Partitions, next: map[int32]int64{}, sighted: map[int32]int64{}, reassigned: map[int32]bool{}, former: map[int32][]group.Owner{}}
 		s.fetched[t] = seen
 	}
 	return seen
@@ -115,7 +117,11 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 		delete(seen.reassigned, f.Partition)
 		b.sight(s, &updates, t, view, f, seen.owners[f.Partition], route.Sighting{
 			Offset: f.Offset, Skipped: fetched && f.Offset > next, Continues: fetched && f.Offset == next,
+			Given: fetched && next != seen.sighted[f.Partition],
 		})
+		if !fetched || f.Offset != next {
+			seen.sighted[f.Partition] = f.Offset
+		}
 	}
 	if len(updates) == 0 {
 		return

@@ -55,6 +55,8 @@ type Sighting struct {
 	Skipped bool
 	// Continues is set if it carries on. It may then come from a member that has lost the partition, and does not know.
 	Continues bool
+	// Given is set if the connection has been given records in the run of fetches that this one carries on.
+	Given bool
 }
 
 // Sight returns the start that a sighting calls for, if it is not the one that is stored.
@@ -79,7 +81,7 @@ func (r Reader) Sight(partition int32, s Sighting, now time.Time) (Start, bool) 
 	case s.Shared:
 		next.DoubtedUntil = start.DoubtedUntil
 		return next, s.Listed && start.DoubtedUntil != 0 && s.Offset < start.Offset
-	case s.Listed && s.Generation > start.Generation && (!s.Continues || s.Offset == start.Offset):
+	case s.Listed && s.Generation > start.Generation && (!s.Continues || !s.Given || s.Offset == start.Offset):
 		return next, true // it has reset its position after a rebalance
 	}
 	return next, (s.Offset < start.Offset && (s.Listed || !s.Continues)) || s.Skipped
