@@ -28,7 +28,7 @@ var (
 	// keyFields tell the elements of an array apart, since their order has no meaning. The first that is set counts.
 	keyFields = []string{
 		"Topic", "ResourceName", "Group", "TransactionalID", "Key", "Name", "Feature", "TopicID", "MemberID", "InstanceID", "Partition",
-		"ApiKey", "FirstOffset", "ProducerID",
+		"ApiKey", "FirstOffset", "ProducerID", "Mechanism",
 	}
 	// foreign matches what a list has from other stories, and the brokers' own topics.
 	foreign = regexp.MustCompile(`^(` + ownPrefix + `\w+[a-z-]+\d+-.*|__consumer_offsets|__transaction_state|any|` + markerTopic + `)$`)
@@ -134,6 +134,9 @@ func (f flattener) walkArray(path string, v reflect.Value) {
 }
 
 func (f flattener) keyOf(element reflect.Value, index int) string {
+	if strings.HasSuffix(element.Type().Name(), "QuotasResponseEntryEntity") {
+		return element.FieldByName("Type").String() // a user and a client id may have one name
+	}
 	for _, name := range keyFields {
 		key := reflect.Indirect(element.FieldByName(name))
 		if key.IsValid() && (key.CanInt() || !key.IsZero()) {
