@@ -12,15 +12,15 @@ func xxHash32(data []byte) uint32 {
 	if len(data) < 16 {
 		hash += prime5
 	} else {
-		lanes := [4]uint32{(prime1 + prime2) % (1 << 32), prime2, 0, 1<<32 - prime1}
+		// Four variables stay in registers, where an array would not.
+		a, b, c, d := uint32((prime1+prime2)%(1<<32)), uint32(prime2), uint32(0), uint32(1<<32-prime1)
 		for ; len(data) >= 16; data = data[16:] {
-			for i, lane := range lanes {
-				lanes[i] = bits.RotateLeft32(lane+binary.LittleEndian.Uint32(data[4*i:])*prime2, 13) * prime1
-			}
+			a = bits.RotateLeft32(a+binary.LittleEndian.Uint32(data[0:4])*prime2, 13) * prime1
+			b = bits.RotateLeft32(b+binary.LittleEndian.Uint32(data[4:8])*prime2, 13) * prime1
+			c = bits.RotateLeft32(c+binary.LittleEndian.Uint32(data[8:12])*prime2, 13) * prime1
+			d = bits.RotateLeft32(d+binary.LittleEndian.Uint32(data[12:16])*prime2, 13) * prime1
 		}
-		for i, turn := range [4]int{1, 7, 12, 18} {
-			hash += bits.RotateLeft32(lanes[i], turn)
-		}
+		hash += bits.RotateLeft32(a, 1) + bits.RotateLeft32(b, 7) + bits.RotateLeft32(c, 12) + bits.RotateLeft32(d, 18)
 	}
 	for ; len(data) >= 4; data = data[4:] {
 		hash = bits.RotateLeft32(hash+binary.LittleEndian.Uint32(data)*prime3, 17) * prime4
