@@ -32,8 +32,9 @@ const (
 	// shutdownGrace is how long requests in flight may take once the node is told to stop.
 	shutdownGrace = 20 * time.Second
 
-	httpHeaderTimeout = 10 * time.Second
-	httpIdleTimeout   = 2 * time.Minute
+	httpHeaderTimeout  = 10 * time.Second
+	httpRequestTimeout = 5 * time.Minute
+	httpIdleTimeout    = 2 * time.Minute
 )
 
 type node struct {
@@ -118,6 +119,7 @@ func (n *node) listenAndServe(ctx context.Context, addresses endpoints, hangups 
 	adminServer := &http.Server{
 		Handler:           admin.NewHandler(n.broker, admin.Names{Hosts: n.config.AdminHosts(), Origins: n.config.AllowedOrigins}, n.logger),
 		ReadHeaderTimeout: httpHeaderTimeout,
+		ReadTimeout:       httpRequestTimeout,
 		ConnState:         newHTTPCapacity(n.httpConnections).track,
 		IdleTimeout:       httpIdleTimeout,
 		ErrorLog:          slog.NewLogLogger(n.logger.Handler(), slog.LevelWarn),

@@ -13,6 +13,8 @@ type Identity struct {
 	Principal, Host string
 	// ByPassword is set if the principal is a stored user, whose rights end when it is removed.
 	ByPassword bool
+	// LoggedInAt is the store's revision at the login. A user of the same name that is added later is someone else.
+	LoggedInAt int64
 }
 
 // Rights is what one identity may do under one revision of the ACLs. It never changes. A nil Rights allows everything.
@@ -43,7 +45,8 @@ func (s *Store) RightsOf(who Identity, known *Rights) *Rights {
 		return known
 	}
 	user, stored := current.Users[strings.TrimPrefix(who.Principal, UserPrefix)]
-	r := &Rights{from: current, admin: who.ByPassword && user.Admin, grants: map[target]grant{}}
+	stored = stored && user.addedAt <= who.LoggedInAt
+	r := &Rights{from: current, admin: who.ByPassword && stored && user.Admin, grants: map[target]grant{}}
 	if r.admin || who.ByPassword && !stored {
 		return r
 	}

@@ -74,10 +74,19 @@ func (before *state) after(e entry) *state {
 		next.ACLs = slices.Compact(next.ACLs)
 	}
 	maps.Copy(next.Users, before.Users)
-	maps.Copy(next.Users, e.Users)
+	for name, user := range e.Users {
+		user.addedAt = next.revision
+		if was, existed := before.Users[name]; existed {
+			user.addedAt = was.addedAt
+		}
+		next.Users[name] = user
+	}
 	maps.DeleteFunc(next.Users, func(_ string, u User) bool { return len(u.Credentials) == 0 })
 	return next
 }
+
+// Revision counts the changes since the broker started.
+func (s *Store) Revision() int64 { return s.state.Load().revision }
 
 // Snapshot implements journal.Part.
 func (s *Store) Snapshot() []byte { return mustEncode(s.state.Load()) }

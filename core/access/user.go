@@ -18,6 +18,9 @@ import (
 type User struct {
 	Admin       bool                     `json:"admin,omitempty"`
 	Credentials map[Mechanism]Credential `json:"credentials"`
+
+	// addedAt is the store's revision at which the name last became a user.
+	addedAt int64
 }
 
 // UserInfo is what may be told of a user.

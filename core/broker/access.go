@@ -16,6 +16,7 @@ type standing struct {
 	// store is nil if the broker is not secured.
 	store      *access.Store
 	byPassword bool
+	loggedInAt int64
 	rights     *access.Rights
 	// The session has been seen to write as this producer under this transactional id.
 	transactionalID string
@@ -28,12 +29,16 @@ func (b *Broker) Secured() bool { return b.secured }
 // LogIn makes the session a user's, who has shown either a stored user's password or a certificate.
 func (s *Session) LogIn(name string, byPassword bool) {
 	s.Principal, s.standing = access.UserPrefix+name, standing{store: s.standing.store, byPassword: byPassword}
+	if store := s.standing.store; store != nil {
+		s.standing.loggedInAt = store.Revision()
+	}
 }
 
 // Rights returns what the session may do now.
 func (s *Session) Rights() *access.Rights {
 	if st := &s.standing; st.store != nil {
-		st.rights = st.store.RightsOf(access.Identity{Principal: s.Principal, Host: s.Host, ByPassword: st.byPassword}, st.rights)
+		who := access.Identity{Principal: s.Principal, Host: s.Host, ByPassword: st.byPassword, LoggedInAt: st.loggedInAt}
+		st.rights = st.store.RightsOf(who, st.rights)
 	}
 	return s.standing.rights
 }

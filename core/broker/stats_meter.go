@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"weir/core/access"
 	"weir/core/group"
 	"weir/core/stats"
 )
@@ -127,7 +128,7 @@ func soleGroup(owners map[int32][]group.Owner, wanted []FetchPartition, before s
 
 // PushPolls keeps what a consumer says of itself, if the group has a member with the session's client id.
 func (b *Broker) PushPolls(s *Session, groupID string, polls stats.Polls) {
-	if !b.groups.HasClient(groupID, s.ClientID) {
+	if !s.May(access.ReadGroup, groupID) || !b.groups.HasClient(groupID, s.ClientID) {
 		return
 	}
 	m := &b.meters

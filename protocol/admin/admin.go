@@ -3,9 +3,11 @@ package admin
 
 import (
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
+	"time"
 
 	"weir/core/access"
 	"weir/core/broker"
@@ -74,7 +76,18 @@ func NewHandler(b *broker.Broker, allowed Names, logger *slog.Logger) http.Handl
 	for _, route := range routes {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })
 	}
-	return refuseForeign(allowed, mux)
+	return dropUnreadBodies(refuseForeign(allowed, mux))
+}
+
+// dropUnreadBodies keeps a client that announces a body, and never sends it, from holding its connection. The server
+// would otherwise wait for the rest of a body that the handler had no use for.
+func dropUnreadBodies(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r)
+		if r.ContentLength != 0 {
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second)) // fails only if the client has gone
+		}
+	})
 }
 
 func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
@@ -110,7 +123,7 @@ func reply(w http.ResponseWriter, status int, body any) {
 func (s *server) ready(*broker.Session, *http.Request) (any, error) {
 	select {
 	case <-s.broker.Failed():
-		return nil, statusError{s.broker.Err(), http.StatusServiceUnavailable}
+		return nil, statusError{errors.New("the broker has stopped writing: its log says why"), http.StatusServiceUnavailable}
 	default:
 		return map[string]bool{"ready": true}, nil
 	}

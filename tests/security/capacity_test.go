@@ -1,13 +1,29 @@
 package security
 
 import (
+	"io"
+	"net"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/tests/harness"
 	"weir/tests/harness/raw"
 )
+
+func TestABodyThatNeverComesHoldsNoConnection(t *testing.T) {
+	conn, err := net.Dial("tcp", start(t, saslListener).Admin)
+	harness.Must(t, err)
+	defer conn.Close()
+	harness.Must(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	_, err = io.WriteString(conn, "GET /readyz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\n\r\n")
+	harness.Must(t, err)
+	if reply, err := io.ReadAll(conn); err != nil || !strings.Contains(string(reply), "200 OK") {
+		t.Fatalf("got %q, %v", reply, err)
+	}
+}
 
 func TestStrangersWhoFillTheTableKeepNoUserOut(t *testing.T) {
 	const table = 4

@@ -131,6 +131,13 @@ func TestUsersOutlastACrashAndTheirPasswordsAreNowhere(t *testing.T) {
 	if !hasCode(t, r.ask(alice, &kmsg.DescribeLogDirsRequest{Version: 4}), kerr.ClusterAuthorizationFailed.Code) {
 		t.Error("a removed user's connection keeps its rights")
 	}
+	r.addUser("alice")
+	if !hasCode(t, r.ask(alice, &kmsg.DescribeLogDirsRequest{Version: 4}), kerr.ClusterAuthorizationFailed.Code) {
+		t.Error("a removed user's connection gets the rights of a new user with its name")
+	}
+	if hasCode(t, r.ask(r.logIn("alice"), &kmsg.DescribeLogDirsRequest{Version: 4}), kerr.ClusterAuthorizationFailed.Code) {
+		t.Error("the new user lacks the rights of its name")
+	}
 }
 
 func TestCommandsManageUsersAndACLs(t *testing.T) {
