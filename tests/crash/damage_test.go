@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -241,10 +242,11 @@ func TestAnInterruptedRepairCanBeRunAgain(t *testing.T) {
 	origin.kill()
 	origin.flip(segment, 70)
 	for calls, interrupted := 0, true; interrupted; calls++ {
-		disk, left := origin.disk.Fork(), calls
+		disk := origin.disk.Fork()
+		var made atomic.Int64 // files are synced side by side
 		s := &shop{t: t, disk: disk}
 		disk.Intercept(func(vfs.Op, string) error {
-			if left--; left == -1 {
+			if made.Add(1) == int64(calls)+1 {
 				s.disk = disk.PowerCut()
 			}
 			return nil

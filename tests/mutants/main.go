@@ -35,7 +35,7 @@ var mutants = []mutant{
 		"franz-go/4-to-7-sticky", disorder,
 	},
 	{
-		"lane alignment", "core/broker/append.go", "holds = t.aligner.Align(&a.work, s.origin(), a.view.terms(now))", "holds = nil",
+		"lane alignment", "core/broker/append.go", "holds = t.aligner.Align(&a.work, s.origin(), b.terms(a.view, now))", "holds = nil",
 		"franz-go/backlog", disorder,
 	},
 	{
