@@ -11,7 +11,7 @@ import (
 const errNoFuel stop = "ran out of fuel: it loops, or does too much for one call"
 
 var errNoTime = stop(fmt.Sprintf(
-	"ran out of fuel early, after %v of processor time: it loops, or touches too much memory for one call", maxCallTime))
+	"ran out of fuel early, after %v or more of processor time: it loops, or touches too much memory for one call", maxCallTime))
 
 // budget hands out one call's fuel in slices. Fuel cannot see cache misses or page faults, so between slices it also
 // looks at the processor time that the call has taken.
@@ -20,6 +20,8 @@ type budget struct {
 	clock func() time.Duration
 	// reserve is the fuel that the guest has not been handed yet.
 	reserve int64
+	// inputBytes is the size of the call's request.
+	inputBytes int
 	// timed is set from the first refill on. The goroutine then stays on its thread, whose clock began is a reading of.
 	timed bool
 	began time.Duration
@@ -50,7 +52,7 @@ func (b *budget) refill(debt int64, memoryBytes uint64) (int64, error) {
 	if !b.timed {
 		runtime.LockOSThread()
 		b.timed, b.began = true, b.clock()
-	} else if b.clock()-b.began+time.Duration(debt)*bulkUnitTime > maxCallTime {
+	} else if b.clock()-b.began+time.Duration(debt)*bulkUnitTime > timeFor(b.inputBytes) {
 		return 0, errNoTime
 	}
 	if debt > sliceFuel {

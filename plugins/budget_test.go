@@ -117,3 +117,17 @@ func TestThreadTimeCountsWorkAndNotWaiting(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAHugeRecordGetsMoreTime(t *testing.T) {
+	for bytes, passes := range map[int]bool{100: false, 1 << 20: false, 15 << 20: true} {
+		var now time.Duration
+		b := budget{clock: func() time.Duration { return now }, inputBytes: bytes}
+		b.open(maxFuel, 0)
+		_, first := b.refill(1, 0)
+		now += 4 * maxCallTime
+		_, second := b.refill(1, 0)
+		if b.close(); first != nil || (second == nil) != passes {
+			t.Errorf("a call with %d bytes got %v, then %v", bytes, first, second)
+		}
+	}
+}

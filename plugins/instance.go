@@ -110,6 +110,7 @@ func (in *instance) makeRoom() error {
 }
 
 func (in *instance) run(function api.Function, units int64, first, second uint64) (uint64, error) {
+	in.budget.inputBytes = len(in.request)
 	in.fuel.Set(uint64(in.budget.open(units, in.memory.size)))
 	in.stack.Set(maxStackBytes)
 	in.memory.exhausted = false

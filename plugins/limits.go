@@ -48,7 +48,14 @@ const (
 	bulkUnitTime = 8 * time.Nanosecond
 	// maxCallTime counts from the end of the first slice. With that and the last, a call stays within 50 ms.
 	maxCallTime = 25 * time.Millisecond
+	// A record past usualRequestBytes gets more, since merely touching fresh pages for it can take that long.
+	usualRequestBytes = 1 << 20
+	timePerExtraByte  = 32 * time.Nanosecond
 )
+
+func timeFor(bytes int) time.Duration {
+	return maxCallTime + time.Duration(max(bytes-usualRequestBytes, 0))*timePerExtraByte
+}
 
 func fuelFor(items, bytes int) int64 {
 	return min(baseFuel+fuelPerItem*int64(items)+fuelPerByte*int64(bytes), maxFuel)
