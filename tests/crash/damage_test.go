@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"syscall"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
