@@ -25,6 +25,7 @@ type bench struct {
 	launcher launcher
 	kafka    *broker
 	topics   int
+	result   report
 }
 
 // contest is one workload under way.

@@ -14,17 +14,9 @@ import (
 	"weir/tests/harness/proc"
 )
 
-// An errand is a run of work for a coordinator. It is done at least once, and again until end. It times itself, and
-// counts what it finished in the sample's Records.
+// An errand is a run of work other than the generator's plain load. It is done at least once, and again until end. It
+// times itself, and counts what it finished in the sample's Records.
 type errand func(end time.Time) (sample, error)
-
-// errands has what sets up each coordinating workload, by its name.
-var errands = map[string]func(*trial) (errand, error){
-	"commits":            prepareCommits,
-	"transactions":       prepareTransactions,
-	"rebalance-classic":  prepareClassicRebalance,
-	"rebalance-consumer": prepareConsumerRebalance,
-}
 
 var (
 	requestRate = unit{"finished a second", false, perSecond.score, formatThousands}

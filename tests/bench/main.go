@@ -53,12 +53,12 @@ func run(ctx context.Context, args []string) error {
 		return b.reportFlush(ctx, hardware, args)
 	}
 
-	result := report{hardware, proc.KafkaVersion, args, slices.Concat(b.workloadRows(ctx), b.sizeRows(ctx))}
-	fmt.Print(result.markdown())
-	if o.jsonPath != "" {
-		err = writeJSON(o.jsonPath, result)
-	}
-	for _, r := range result.Rows {
+	b.result = report{Hardware: hardware, Kafka: proc.KafkaVersion, Arguments: args}
+	b.measureWorkloads(ctx)
+	b.measureSizes(ctx)
+	fmt.Print(b.result.markdown())
+	err = b.save()
+	for _, r := range b.result.Rows {
 		if r.Failure != "" {
 			err = errors.Join(err, fmt.Errorf("%s failed", r.Name))
 		}
@@ -90,8 +90,25 @@ func makeFolders(ctx context.Context, o options) (string, error) {
 	return os.MkdirTemp(parent, "bench-")
 }
 
-// workloadRows goes on after a workload fails, so that the time spent on the others is not lost.
-func (b *bench) workloadRows(ctx context.Context) (rows []row) {
+// keep shows and saves a row as soon as it has ended, so that nothing that happens later can lose it.
+func (b *bench) keep(r row, failure error) {
+	r.conclude(failure)
+	b.result.Rows = append(b.result.Rows, r)
+	progress("%s", r.line())
+	if err := b.save(); err != nil {
+		progress("%v", err)
+	}
+}
+
+func (b *bench) save() error {
+	if b.jsonPath == "" {
+		return nil
+	}
+	return writeJSON(b.jsonPath, b.result)
+}
+
+// measureWorkloads goes on after a workload fails, so that the time spent on the others is not lost.
+func (b *bench) measureWorkloads(ctx context.Context) {
 	defer b.discardKafka()
 	for _, w := range allWorkloads() {
 		if !slices.Contains(b.only, w.name) || ctx.Err() != nil {
@@ -102,13 +119,14 @@ func (b *bench) workloadRows(ctx context.Context) (rows []row) {
 		if err != nil {
 			progress("%s failed: %v", w.name, err)
 		}
-		r.conclude(err)
-		rows = append(rows, r)
+		b.keep(r, err)
+		if b.kafka != nil && !b.kafka.Running() {
+			b.discardKafka()
+		}
 	}
-	return rows
 }
 
-func (b *bench) sizeRows(ctx context.Context) (rows []row) {
+func (b *bench) measureSizes(ctx context.Context) {
 	for _, pair := range sizePairs {
 		both := pair.rows()
 		if !slices.ContainsFunc(both[:], b.wants) || ctx.Err() != nil {
@@ -123,10 +141,9 @@ func (b *bench) sizeRows(ctx context.Context) (rows []row) {
 			progress("%s and %s failed: %v", both[0].Name, both[1].Name, err)
 		}
 		for _, r := range both {
-			if r.conclude(err); b.wants(r) {
-				rows = append(rows, r)
+			if b.wants(r) {
+				b.keep(r, err)
 			}
 		}
 	}
-	return rows
 }

@@ -31,21 +31,9 @@ func (o options) runs(broker string) bool { return slices.Contains(o.brokers, br
 
 func (o options) wants(r row) bool { return slices.Contains(o.only, r.Name) }
 
-func rowNames() (names []string) {
-	for _, w := range allWorkloads() {
-		names = append(names, w.name)
-	}
-	for _, pair := range sizePairs {
-		for _, r := range pair.rows() {
-			names = append(names, r.Name)
-		}
-	}
-	return names
-}
-
 func parseOptions(args []string) (o options, err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	only := flags.String("only", strings.Join(rowNames(), ","), "the rows to measure")
+	only := flags.String("only", strings.Join(groupNames, ","), "the rows to measure, or groups of them")
 	brokers := flags.String("brokers", kafkaName+","+weirName, "the brokers to measure")
 	flags.IntVar(&o.rounds, "rounds", 3, "timed runs of each broker; the median counts")
 	seconds := flags.Float64("seconds", 1.5, "the longest that a run lasts")
@@ -69,7 +57,8 @@ func parseOptions(args []string) (o options, err error) {
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
-	o.only, o.brokers = strings.Split(*only, ","), slices.Compact(slices.Sorted(strings.SplitSeq(*brokers, ",")))
+	named := strings.Split(*only, ",")
+	o.only, o.brokers = rowNames(named...), slices.Compact(slices.Sorted(strings.SplitSeq(*brokers, ",")))
 	if len(o.homes) > 0 || len(o.wasmFlush) > 0 {
 		o.brokers = []string{weirName}
 	}
@@ -86,7 +75,7 @@ func parseOptions(args []string) (o options, err error) {
 		return o, errors.New("-size, -records, -batches, -partitions and -keys cannot be negative")
 	}
 	return o, errors.Join(
-		checkNames("-only", o.only, rowNames()),
+		checkNames("-only", named, slices.Concat(groupNames, rowNames(groupNames...))),
 		checkNames("-brokers", o.brokers, []string{kafkaName, weirName}),
 		checkNames("-codec", []string{cmp.Or(o.changes.Codec, "none")}, slices.Sorted(maps.Keys(codecs))),
 	)

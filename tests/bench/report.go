@@ -111,6 +111,8 @@ func (r *row) cells() []string {
 	return []string{r.Name, r.Unit.name, r.cell(kafkaName), r.cell(weirName), ratio, fmt.Sprintf("%gx", r.Goal), met}
 }
 
+func (r *row) line() string { return "| " + strings.Join(r.cells(), " | ") + " |" }
+
 func (r *row) cell(broker string) string {
 	middle, ok := r.Medians[broker]
 	if !ok {
@@ -138,7 +140,7 @@ func (r report) markdown() string {
 	text.WriteString("| Workload | Score | Kafka " + r.Kafka + " | Weir | Ratio | Goal | Met |\n")
 	text.WriteString("| --- | --- | ---: | ---: | ---: | ---: | --- |\n")
 	for _, row := range r.Rows {
-		text.WriteString("| " + strings.Join(row.cells(), " | ") + " |\n")
+		text.WriteString(row.line() + "\n")
 	}
 	text.WriteString(provenance(r.Arguments, r.Hardware))
 	if slices.ContainsFunc(r.Rows, func(r row) bool { return r.KafkaStillWarming }) {

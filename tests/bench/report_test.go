@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -44,5 +45,16 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		if _, err := parseOptions(words); err == nil || !strings.Contains(err.Error(), words[0]) {
 			t.Errorf("%s: %v", args, err)
 		}
+	}
+}
+
+func TestGroupsStandForTheirRows(t *testing.T) {
+	o, err := parseOptions([]string{"-only", "commits,goals,keyed"})
+	if err != nil || len(o.only) != 11+4+1 || !slices.Contains(o.only, "recovery") || !slices.Contains(o.only, "commits") {
+		t.Errorf("%v, %v", o.only, err)
+	}
+	names := slices.Concat(groupNames, rowNames(groupNames...))
+	if distinct := slices.Compact(slices.Sorted(slices.Values(names))); len(distinct) != len(groupNames)+len(allListings()) {
+		t.Errorf("a name is used twice, or a row is in no group: %v", names)
 	}
 }

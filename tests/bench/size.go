@@ -18,18 +18,19 @@ const (
 
 // sizePair is two measures that are taken from the same processes.
 type sizePair struct {
+	group   string
 	rows    func() [2]row
 	measure func(b *bench, ctx context.Context, name string, rows *[2]row) error
 }
 
 var sizePairs = []sizePair{
-	{func() [2]row {
+	{goalsGroup, func() [2]row {
 		return [2]row{newRow("start", waitingTime, 40), newRow("idle-memory", residentMemory, 15)}
 	}, (*bench).measureEmpty},
-	{func() [2]row {
+	{goalsGroup, func() [2]row {
 		return [2]row{newRow("partitions-memory", residentMemory, 2), newRow("recovery", waitingTime, 6)}
 	}, (*bench).measureCrowded},
-	{func() [2]row {
+	{diskGroup, func() [2]row {
 		return [2]row{newRow("compaction", waitingTime, 1), newRow("compaction-cpu", waitingTime, 1)}
 	}, (*bench).measureCompaction},
 }

@@ -44,8 +44,8 @@ func (t *trial) open(requests load, fillBytes int64) (err error) {
 	if err := t.topic.create(t.control, t.settings[t.broker.name]); err != nil {
 		return err
 	}
-	if t.activity == coordinating {
-		t.errand, err = errands[t.name](t)
+	if t.activity == onErrand {
+		t.errand, err = t.prepare(t)
 		return err
 	}
 	if err := t.replaceProducers(requests); err != nil {
@@ -150,10 +150,10 @@ func (t *trial) run(duration time.Duration, maxBytes int64) (s sample, err error
 		s.Records, err = t.fetch(end)
 	case echoing:
 		s.P99Seconds, err = t.echo(end)
-	case coordinating:
+	case onErrand:
 		s, err = t.errand(end)
 	}
-	if err == nil && t.activity != fetching && t.activity != coordinating {
+	if err == nil && t.activity != fetching && t.activity != onErrand {
 		sent := t.sent()
 		s.volume = volume{sent.Records - sentBefore.Records, sent.Bytes - sentBefore.Bytes}
 		_, err = t.topic.readBack(t.control, sent.Records)

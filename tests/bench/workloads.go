@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // activity is what the load generator does during a run.
@@ -11,8 +12,8 @@ type activity int
 const (
 	producing activity = iota
 	fetching
-	echoing      // one record at a time, from Produce to a waiting Fetch
-	coordinating // one of the errands
+	echoing  // one record at a time, from Produce to a waiting Fetch
+	onErrand // whatever the workload prepares
 )
 
 // shape is the form of the produced load.
@@ -43,6 +44,8 @@ type workload struct {
 	settings map[string]settings // by broker name
 	unit     unit
 	goal     float64
+	group    string
+	prepare  func(*trial) (errand, error) // for onErrand
 }
 
 // scaffoldName is what the stock partitioner scaffold is loaded as.
@@ -52,33 +55,62 @@ const defaultKeys = 250_000
 
 var keyedShape = shape{Partitions: 64, Connections: 4, InFlight: 4, Batches: 64, Records: 128, ValueBytes: 100, Codec: "none", Keys: defaultKeys}
 
+var singleShape = shapeOf(16, 64, 1, 1, 1, 100, "none")
+
+var (
+	unsyncedTopic = map[string]settings{weirName: {"flush.policy": "os"}}
+	routedTopic   = map[string]settings{weirName: {"flush.policy": "os", "partitioner": scaffoldName}}
+)
+
+func shapeOf(partitions, connections, inFlight, batches, records, valueBytes int, codec string) shape {
+	return shape{partitions, connections, inFlight, batches, records, valueBytes, codec, defaultKeys}
+}
+
+func newWorkload(name string, a activity, s shape, topic map[string]settings, u unit, goal float64) workload {
+	return workload{name: name, activity: a, shape: s, settings: topic, unit: u, goal: goal}
+}
+
+// newErrand is a workload with both brokers on their defaults, in which Weir should be level with Kafka.
+func newErrand(name string, prepare func(*trial) (errand, error), s shape, u unit) workload {
+	return workload{name: name, activity: onErrand, prepare: prepare, shape: s, unit: u, goal: 1}
+}
+
+func inGroup(group string, workloads ...workload) []workload {
+	for i := range workloads {
+		workloads[i].group = group
+	}
+	return workloads
+}
+
+// allWorkloads are in the order in which they run.
 func allWorkloads() []workload {
-	var (
-		unsynced = map[string]settings{weirName: {"flush.policy": "os"}}
-		routed   = map[string]settings{weirName: {"flush.policy": "os", "partitioner": scaffoldName}}
-		synced   = map[string]settings{kafkaName: {"flush.messages": "1"}}
+	return slices.Concat(goalWorkloads(), coordinatorWorkloads())
+}
+
+func goalWorkloads() []workload {
+	synced := map[string]settings{kafkaName: {"flush.messages": "1"}}
+	return inGroup(goalsGroup,
+		newWorkload("bulk", producing, shapeOf(4, 4, 4, 1, 250, 1024, "none"), unsyncedTopic, perCPUSecond, 3),
+		newWorkload("keyed", producing, keyedShape, unsyncedTopic, perCPUSecond, 2),
+		newWorkload("lz4", producing, keyedShape.overriddenBy(shape{Codec: "lz4"}), unsyncedTopic, perCPUSecond, 2),
+		newWorkload("single", producing, singleShape, unsyncedTopic, perCPUSecond, 2.5),
+		newWorkload("wide", producing, shapeOf(1000, 5, 4, 200, 2, 100, "none"), unsyncedTopic, perCPUSecond, 8),
+		newWorkload("routed", producing, keyedShape, routedTopic, perCPUSecond, 1),
+		newWorkload("fetch", fetching, keyedShape, unsyncedTopic, perCPUSecond, 1.2),
+		newWorkload("durable-single", producing, singleShape, synced, perSecond, 8),
+		newWorkload("durable-keyed", producing, shapeOf(64, 4, 4, 64, 16, 100, "none"), synced, perSecond, 20),
+		newWorkload("durable-default", producing, keyedShape, nil, perSecond, 1),
+		newWorkload("latency", echoing, shapeOf(1, 1, 1, 1, 1, 100, "none"), unsyncedTopic, tailLatency, 2),
 	)
-	of := func(partitions, connections, inFlight, batches, records, valueBytes int, codec string) shape {
-		return shape{partitions, connections, inFlight, batches, records, valueBytes, codec, defaultKeys}
-	}
-	keyed, single := keyedShape, of(16, 64, 1, 1, 1, 100, "none")
-	return []workload{
-		{"bulk", producing, of(4, 4, 4, 1, 250, 1024, "none"), unsynced, perCPUSecond, 3},
-		{"keyed", producing, keyed, unsynced, perCPUSecond, 2},
-		{"lz4", producing, of(64, 4, 4, 64, 128, 100, "lz4"), unsynced, perCPUSecond, 2},
-		{"single", producing, single, unsynced, perCPUSecond, 2.5},
-		{"wide", producing, of(1000, 5, 4, 200, 2, 100, "none"), unsynced, perCPUSecond, 8},
-		{"routed", producing, keyed, routed, perCPUSecond, 1},
-		{"fetch", fetching, keyed, unsynced, perCPUSecond, 1.2},
-		{"durable-single", producing, single, synced, perSecond, 8},
-		{"durable-keyed", producing, of(64, 4, 4, 64, 16, 100, "none"), synced, perSecond, 20},
-		{"durable-default", producing, keyed, nil, perSecond, 1},
-		{"latency", echoing, of(1, 1, 1, 1, 1, 100, "none"), unsynced, tailLatency, 2},
-		{"commits", coordinating, of(4, 64, 1, 1, 1, 100, "none"), nil, requestRate, 1},
-		{"transactions", coordinating, of(4, 16, 1, 4, 1, 100, "none"), nil, requestRate, 1},
-		{"rebalance-classic", coordinating, of(400, 200, 1, 1, 1, 100, "none"), nil, timeForEach, 1},
-		{"rebalance-consumer", coordinating, of(400, 200, 1, 1, 1, 100, "none"), nil, timeForEach, 1},
-	}
+}
+
+func coordinatorWorkloads() []workload {
+	return inGroup(coordinatorsGroup,
+		newErrand("commits", prepareCommits, shapeOf(4, 64, 1, 1, 1, 100, "none"), requestRate),
+		newErrand("transactions", prepareTransactions, shapeOf(4, 16, 1, 4, 1, 100, "none"), requestRate),
+		newErrand("rebalance-classic", prepareClassicRebalance, shapeOf(400, 200, 1, 1, 1, 100, "none"), timeForEach),
+		newErrand("rebalance-consumer", prepareConsumerRebalance, shapeOf(400, 200, 1, 1, 1, 100, "none"), timeForEach),
+	)
 }
 
 // overriddenBy returns the shape with every field that is set in changes replaced.
