@@ -35,6 +35,7 @@ func (b *Broker) newDraft(from shared, next catalog.Topic, before *topicView) (*
 	if err = d.resolve(before); err != nil {
 		return nil, err
 	}
+	d.Lax = isLax(d.config)
 	if d.policies, err = b.bindAll(from, d.config, before.policies); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type losses struct {
 	// number counts the entries replayed, the one at hand included.
 	number, replayedBytes int64
 	torn                  map[catalog.TopicID]bool
+	// shown has the torn topics whose missing records had not waited for their sync.
+	shown map[*topic]bool
 	// synced has, for each topic, the number of its last entry that is known to have been synced with all before it.
 	synced map[catalog.TopicID]int64
 }
@@ -38,7 +40,7 @@ func (l *losses) advance(entry journal.Entry) {
 // survived reports whether the entry at hand is to be applied in full.
 func (l *losses) survived(t *topic, e *appendEntry) (bool, error) {
 	if l.torn[t.id] {
-		t.lostShown = t.lostShown || !e.synced
+		l.shown[t] = l.shown[t] || !e.synced
 		return false, nil
 	}
 	view := t.view.Load()
@@ -64,7 +66,7 @@ func (l *losses) survived(t *topic, e *appendEntry) (bool, error) {
 		}
 		if l.number > l.synced[t.id] {
 			l.logger.Warn("records that were not yet synced did not survive", "topic", view.Name, "first", flaw)
-			l.torn[t.id], t.lostShown = true, !e.synced
+			l.torn[t.id], l.shown[t] = true, !e.synced
 			return false, nil
 		}
 		target.MarkDamaged(flaw)
@@ -77,7 +79,7 @@ func (l *losses) findSynced() error {
 	if l.synced != nil {
 		return nil
 	}
-	l.torn, l.synced = map[catalog.TopicID]bool{}, map[catalog.TopicID]int64{}
+	l.torn, l.shown, l.synced = map[catalog.TopicID]bool{}, map[*topic]bool{}, map[catalog.TopicID]int64{}
 	number := int64(0)
 	_, err := journal.Replay(l.fs, l.checkpoint, func(entry journal.Entry) error {
 		number++
@@ -92,9 +94,13 @@ func (l *losses) findSynced() error {
 	return err
 }
 
-// mayHaveLost reports whether a crash may have taken records of a topic that had been acknowledged and shown.
-func (t *topic) mayHaveLost() bool {
-	return t.lostShown || t.view.Load().config.FlushPolicy != alwaysSyncs
+// markLax undoes the claim of an edit that outlived the records which it was to sync. The checkpoint that follows keeps
+// the mark, so that a crash in this recovery does not hide the loss from the next.
+func (l *losses) markLax() {
+	for t, shown := range l.shown {
+		view := t.view.Load()
+		view.Lax = view.Lax || shown
+	}
 }
 
 // blank leaves of an entry only the offsets that it took. Markers stay: the journal holds them whole, and their

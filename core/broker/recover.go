@@ -40,6 +40,7 @@ func (b *Broker) recover() error {
 		return withRepairAdvice(err)
 	}
 	b.topics.losses = nil
+	losses.markLax()
 	b.store.Recovered()
 
 	// What a killed process left in the page cache is about to be served, so it has to be made as safe as the rest.
@@ -67,10 +68,15 @@ func (b *Broker) recover() error {
 			return err
 		}
 	}
+	// In this order, since resuming a topic may clear the mark that transactions are judged by.
+	endings, err := b.judgeTransactions(crashed)
+	if err != nil {
+		return err
+	}
 	if err := b.resumeTopics(crashed); err != nil {
 		return err
 	}
-	if err := b.resumeTransactions(crashed); err != nil {
+	if err := b.resumeTransactions(endings); err != nil {
 		return err
 	}
 	return b.openToProducers()

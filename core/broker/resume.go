@@ -24,10 +24,8 @@ func (b *Broker) resumeTopics(crashed bool) error {
 		}
 		b.resumePolicies(from, t, view)
 	}
-	if crashed {
-		if err := b.warnOfLostRecords(topics); err != nil {
-			return err
-		}
+	if err := b.renewLaxTopics(topics, crashed); err != nil {
+		return err
 	}
 	for _, t := range topics {
 		t.mu.Lock()
@@ -85,22 +83,31 @@ func (b *Broker) newRouter(id catalog.TopicID, mapping route.Mapping, previous i
 	return router
 }
 
-// warnOfLostRecords starts a new leader epoch on the topics that may have shown consumers records that a power cut
-// then took. The consumers check their positions against it.
-func (b *Broker) warnOfLostRecords(topics []*topic) error {
+// renewLaxTopics brings each topic's Lax up to date with its settings. After a crash, those that may have shown consumers
+// records which are now lost start a new leader epoch, against which the consumers check their positions.
+func (b *Broker) renewLaxTopics(topics []*topic, crashed bool) error {
+	written := false
 	b.topics.Lock()
 	for _, t := range topics {
 		view := t.view.Load()
-		if !t.mayHaveLost() {
-			continue
-		}
 		next := view.Topic
-		next.LeaderEpoch++
-		b.submitEdit(t, &edit{Topic: &next, ready: func(v *topicView) { v.config, v.policies, v.router = view.config, view.policies, view.router }})
+		if next.Lax = isLax(view.config); crashed && view.Lax {
+			next.LeaderEpoch++
+		}
+		// One entry is due even if nothing changes: a power cut that took all later ones would pass for a clean stop.
+		if next.Lax != view.Lax || next.LeaderEpoch != view.LeaderEpoch || next.Lax && !written {
+			written = true
+			b.submitEdit(t, &edit{Topic: &next, ready: func(v *topicView) { v.config, v.policies, v.router = view.config, view.policies, view.router }})
+		}
 	}
 	b.topics.Unlock()
+	if !written && !crashed {
+		return nil
+	}
 	return b.pipeline.Submit(&commit.Ticket{Sync: true}).Wait()
 }
 
 // alwaysSyncs is the bundled flush policy under which consumers see only what survives a power cut.
 const alwaysSyncs = "durable"
+
+func isLax(config *catalog.Config) bool { return config.FlushPolicy != alwaysSyncs }

@@ -29,8 +29,6 @@ type topic struct {
 	handoffs handoffs
 	listings listings
 	meters   topicMeters
-	// lostShown is set by a recovery that found records missing which had not waited for their sync.
-	lostShown bool
 
 	mu        sync.Mutex
 	sequences producer.Sequences

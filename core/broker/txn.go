@@ -130,16 +130,17 @@ func (b *Broker) watchTimeouts() {
 	})
 }
 
-// resumeTransactions finishes what a crash interrupted. A topic that acknowledges before it syncs can lose records
+// judgeTransactions returns those that a start must finish. A topic that acknowledges before it syncs can lose records
 // without a trace, so after a crash no open transaction that may have written to one can commit.
-func (b *Broker) resumeTransactions(crashed bool) error {
+func (b *Broker) judgeTransactions(crashed bool) ([]*txn.Ending, error) {
 	endings, written := b.transactions.Resume(func(id catalog.TopicID) bool {
 		t := b.topics.withID(id)
-		return crashed && t != nil && t.mayHaveLost()
+		return crashed && t != nil && t.view.Load().Lax
 	})
-	if err := written.Wait(); err != nil {
-		return err
-	}
+	return endings, written.Wait()
+}
+
+func (b *Broker) resumeTransactions(endings []*txn.Ending) error {
 	for _, ending := range endings {
 		if !ending.Recovered {
 			b.logger.Warn("a transaction may have lost records that were not synced, and is aborted", "transactional_id", ending.TransactionalID)

@@ -38,6 +38,9 @@ type Topic struct {
 	Name        string  `json:"name"`
 	Partitions  int32   `json:"partitions"`
 	LeaderEpoch int32   `json:"leader_epoch,omitempty"`
+	// Lax is set if the topic may have acknowledged records before their sync. Its settings cannot tell that after a
+	// crash, since the defaults change ahead of the topics that follow them.
+	Lax bool `json:"lax,omitempty"`
 	Settings
 }
 
