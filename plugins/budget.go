@@ -13,8 +13,9 @@ const errNoFuel stop = "ran out of fuel: it loops, or does too much for one call
 var errNoTime = stop(fmt.Sprintf(
 	"ran out of fuel early, after %v or more of processor time: it loops, or touches too much memory for one call", maxCallTime))
 
-// budget hands out one call's fuel in slices. Fuel cannot see cache misses or page faults, so between slices it also
-// looks at the processor time that the call has taken.
+// budget hands out one call's fuel in slices. Fuel cannot see cache misses, so between slices it also looks at the
+// processor time that the call has taken. What is the machine's doing is not held against the guest: the price of
+// new pages, a stall, or being slow at everything.
 type budget struct {
 	// clock is ThreadTime, other than in tests.
 	clock func() time.Duration
@@ -22,9 +23,12 @@ type budget struct {
 	reserve int64
 	// inputBytes is the size of the call's request.
 	inputBytes int
-	// timed is set from the first refill on. The goroutine then stays on its thread, whose clock began is a reading of.
-	timed bool
-	began time.Duration
+	// timed is set from the first refill on. The goroutine then stays on its thread, whose clock read is a reading of.
+	timed       bool
+	read, spent time.Duration
+	// slowness multiplies the limit. It is 0 until the call has gone past the plain limit.
+	slowness float64
+	scratch  [64]uint32
 }
 
 // open returns the first slice of a call's fuel, for a guest with so much memory. The call ends with close.
@@ -47,18 +51,51 @@ func (b *budget) refill(debt int64, memoryBytes uint64) (int64, error) {
 	if b.reserve -= debt; b.reserve < 0 {
 		return 0, errNoFuel
 	}
-	// A large debt is for a bulk operation that is yet to run. It cannot be interrupted, so it must fit in the time
-	// that is left, and the guest comes back right after it.
 	if !b.timed {
 		runtime.LockOSThread()
-		b.timed, b.began = true, b.clock()
-	} else if b.clock()-b.began+time.Duration(debt)*bulkUnitTime > timeFor(b.inputBytes) {
+		b.timed, b.read, b.spent, b.slowness = true, b.clock(), 0, 0
+	} else if b.overdue() {
 		return 0, errNoTime
 	}
+	// A large debt is for a bulk operation that is yet to run. The guest comes back right after it.
 	if debt > sliceFuel {
 		return 0, nil
 	}
 	return b.take(sliceFuel, memoryBytes), nil
+}
+
+// overdue counts the slice that has just ended.
+func (b *budget) overdue() bool {
+	now, limit := b.clock(), timeFor(b.inputBytes)
+	b.read, b.spent = now, b.spent+min(now-b.read, maxSliceTime)
+	if b.spent > limit && b.slowness == 0 {
+		b.slowness = max(1, float64(b.uncounted(b.referenceJob))/float64(referenceTime))
+	}
+	return b.spent > limit && float64(b.spent) > b.slowness*float64(limit)
+}
+
+// uncounted does work that is not the guest's, and returns how long that took if the call is being timed.
+func (b *budget) uncounted(work func()) time.Duration {
+	if !b.timed {
+		work()
+		return 0
+	}
+	began := b.clock()
+	work()
+	took := b.clock() - began
+	b.read += took
+	return took
+}
+
+// referenceJob takes an ordinary processor less than referenceTime. It works in memory, so that the race detector
+// slows it down as it does the host's share of a call.
+func (b *budget) referenceJob() {
+	hash := uint32(1)
+	for i := range 1 << 16 {
+		cell := &b.scratch[i%len(b.scratch)]
+		hash = (hash ^ *cell) * 16777619
+		*cell = hash
+	}
 }
 
 func (b *budget) close() {

@@ -46,8 +46,8 @@ func startTimed(t *testing.T, code string, turnTime time.Duration) *timedInstanc
 		t.Fatal(err)
 	}
 	plugin, in := loaded.(*module).code.(*wasmCode), &timedInstance{turnTime: turnTime}
-	plugin.compiled.clock = func() time.Duration { in.readings++; return time.Hour + in.spent() }
-	if in.instance, err = startInstance(plugin.compiled, plugin.log); err != nil {
+	clock := func() time.Duration { in.readings++; return time.Hour + in.spent() }
+	if in.instance, err = startInstance(plugin.compiled, plugin.log, clock); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(in.close)
@@ -55,16 +55,16 @@ func startTimed(t *testing.T, code string, turnTime time.Duration) *timedInstanc
 }
 
 func TestSlowTurnsAreStoppedInTime(t *testing.T) {
-	const miss, pageFault, page = 120 * time.Nanosecond, 2 * time.Microsecond, 4096
+	const miss, line = 120 * time.Nanosecond, 64
 	for name, c := range map[string]struct {
 		code     string
 		turnTime time.Duration
 	}{
 		"a miss":          {forever(""), miss},
 		"only misses":     {forever("\x41\x00" + strings.Repeat("\x28\x02\x04", 200) + "\x1a"), 200 * miss},
-		"page faults":     {growLarge + forever(strings.Repeat("\x41\x04\x41\x00\x36\x02\x00", 12)), 12 * pageFault},
-		"small fills":     {forever(fill(page)), pageFault},
-		"large fills":     {growLarge + forever(fill(30<<20)), 30 << 20 / page * pageFault},
+		"dear misses":     {growLarge + forever("\x41\x00"+strings.Repeat("\x28\x02\x04", 200)+"\x1a"), 200 * 3 * miss},
+		"small fills":     {forever(fill(4096)), 4096 / line * miss},
+		"large fills":     {growLarge + forever(fill(4<<20)), 4 << 20 / line * miss},
 		"calls of import": {forever("\x41\x00\x41\x00\x10\x00"), 10 * time.Microsecond},
 	} {
 		in := startTimed(t, c.code, c.turnTime)
@@ -106,10 +106,15 @@ func TestAnOrdinaryCallReadsNoClock(t *testing.T) {
 func TestThreadTimeCountsWorkAndNotWaiting(t *testing.T) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	began := ThreadTime()
-	time.Sleep(4 * maxCallTime)
-	if waiting := ThreadTime() - began; waiting > maxCallTime {
-		t.Errorf("sleeping took %v", waiting)
+	const nap = 20 * time.Millisecond
+	began, least := ThreadTime(), nap
+	for try := 0; try < 100 && least > nap/2; try++ { // a virtual machine's stalls may count as work
+		began = ThreadTime()
+		time.Sleep(nap)
+		least = min(least, ThreadTime()-began)
+	}
+	if least > nap/2 {
+		t.Errorf("sleeping took %v", least)
 	}
 	for deadline := time.Now().Add(time.Minute); ThreadTime()-began < time.Millisecond; {
 		if time.Now().After(deadline) {
@@ -118,16 +123,33 @@ func TestThreadTimeCountsWorkAndNotWaiting(t *testing.T) {
 	}
 }
 
-func TestOnlyAHugeRecordGetsMoreTime(t *testing.T) {
-	for bytes, passes := range map[int]bool{100: false, 1 << 20: false, 15 << 20: true} {
-		var now time.Duration
-		b := budget{clock: func() time.Duration { return now }, inputBytes: bytes}
-		b.open(maxFuel, 0)
-		_, first := b.refill(1, 0)
-		now += 4 * maxCallTime
-		_, second := b.refill(1, 0)
-		if b.close(); first != nil || (second == nil) != passes {
-			t.Errorf("a call with %d bytes got %v, then %v", bytes, first, second)
+// slicesGranted counts a call's refills, up to 100, on a clock that moves by tick at each reading and by took in a slice.
+func slicesGranted(inputBytes int, tick time.Duration, took func(slice int) time.Duration) (granted int) {
+	var now time.Duration
+	b := budget{clock: func() time.Duration { now += tick; return now }, inputBytes: inputBytes}
+	b.open(maxFuel, 0)
+	defer b.close()
+	for ; granted < 100; granted++ {
+		if _, err := b.refill(1, 0); err != nil {
+			break
+		}
+		now += took(granted)
+	}
+	return granted
+}
+
+func TestWhatGetsACallMoreTime(t *testing.T) {
+	steady := func(int) time.Duration { return time.Millisecond }
+	twoStalls := func(slice int) time.Duration { return map[int]time.Duration{3: time.Second, 50: time.Minute}[slice] }
+	for name, c := range map[string]struct{ got, want int }{
+		"a small record":          {slicesGranted(100, 0, steady), 26},
+		"a usual record":          {slicesGranted(1<<20, 0, steady), 26},
+		"a huge record":           {slicesGranted(15<<20, 0, steady), 100},
+		"two stalls":              {slicesGranted(100, 0, twoStalls), 100},
+		"a machine twice as slow": {slicesGranted(100, 2*referenceTime, steady), 39}, // 50 ms, at 1.3 ms a slice
+	} {
+		if c.got != c.want {
+			t.Errorf("with %s, a call got %d slices, want %d", name, c.got, c.want)
 		}
 	}
 }

@@ -27,8 +27,6 @@ type compiled struct {
 	cache   wazero.CompilationCache
 	runtime wazero.Runtime
 	module  wazero.CompiledModule
-	// clock times the calls of its instances.
-	clock func() time.Duration
 }
 
 func (h *Host) compile(wasm []byte) (*compiled, error) {
@@ -65,7 +63,7 @@ func compileCached(dir string, metered []byte) (*compiled, error) {
 func compileWith(cache wazero.CompilationCache, metered []byte) (c *compiled, err error) {
 	ctx := context.Background()
 	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(cache))
-	c = &compiled{cache: cache, runtime: runtime, clock: ThreadTime}
+	c = &compiled{cache: cache, runtime: runtime}
 	defer func() {
 		if cause := recover(); cause != nil { // a fault in the compiler must not end the broker
 			err = fmt.Errorf("%v", cause)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"weir/core/policy"
 	"weir/plugins"
@@ -33,7 +34,9 @@ func wantError(t *testing.T, err error, words string) {
 	}
 }
 
+// newHost has a clock that stands still, so that every outcome is the same on every machine.
 func newHost(t *testing.T, options plugins.Options) *plugins.Host {
+	options.Clock = func() time.Duration { return 0 }
 	host := plugins.NewHost(options)
 	t.Cleanup(host.Close)
 	return host

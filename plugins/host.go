@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"weir/core/policy"
 	"weir/plugins/bundled"
@@ -19,6 +20,8 @@ type Options struct {
 	CacheDir string
 	// Logger gets what plugins print. Nil discards it.
 	Logger *slog.Logger
+	// Clock reads the processor time of the calling thread. Nil means ThreadTime.
+	Clock func() time.Duration
 }
 
 // Host is a policy.Host. It starts nothing until a module is compiled.
@@ -39,6 +42,9 @@ var errClosed = errors.New("was unloaded")
 func NewHost(options Options) *Host {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	if options.Clock == nil {
+		options.Clock = ThreadTime
 	}
 	return &Host{options: options, open: map[*wasmCode]bool{}}
 }

@@ -40,8 +40,9 @@ type instance struct {
 	roomAddress, roomBytes uint32
 }
 
-func startInstance(code *compiled, log *guestLog) (*instance, error) {
-	in := &instance{log: log, budget: budget{clock: code.clock}}
+func startInstance(code *compiled, log *guestLog, clock func() time.Duration) (*instance, error) {
+	in := &instance{log: log, budget: budget{clock: clock}}
+	in.memory.budget = &in.budget
 	if err := in.memory.reserve(); err != nil {
 		return nil, err
 	}

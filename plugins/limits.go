@@ -41,14 +41,16 @@ const (
 	// firstSliceFuel is enough for an ordinary call, which therefore reads no clock.
 	firstSliceFuel = 1 << 13
 	sliceFuel      = 1 << 12
-	// A page that is touched first costs microseconds, so a guest that has many gets short slices.
+	// A memory that no cache holds has the dearest misses, so its guest gets short slices.
 	largeMemoryBytes     = 16 << 20
-	largeMemorySliceFuel = 1 << 8
-	// bulkUnitTime is what a unit of a bulk operation is expected to take, on pages that are touched first.
-	bulkUnitTime = 8 * time.Nanosecond
+	largeMemorySliceFuel = 1 << 10
+	// maxSliceTime is the worst that a guest can do with a slice. Anything more is a stall of the machine.
+	maxSliceTime = 10 * time.Millisecond
+	// A machine that needs longer than referenceTime for the reference job gives its calls more time, in proportion.
+	referenceTime = 150 * time.Microsecond
 	// maxCallTime counts from the end of the first slice. With that and the last, a call stays within 50 ms.
 	maxCallTime = 25 * time.Millisecond
-	// A record past usualRequestBytes gets more, since merely touching fresh pages for it can take that long.
+	// A record past usualRequestBytes gets more, since merely copying it can take that long.
 	usualRequestBytes = 1 << 20
 	timePerExtraByte  = 32 * time.Nanosecond
 )

@@ -7,11 +7,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const pageBytes = 64 << 10
+const pageBytes, smallestSystemPageBytes = 64 << 10, 4 << 10
 
-// memory is a guest's linear memory: one mapping as large as the cap, whose pages cost nothing until they are touched.
+// memory is a guest's linear memory: one mapping as large as the cap, of which only the guest's part has pages.
 // So growing copies nothing, and closing an instance gives its memory back at once.
 type memory struct {
+	budget  *budget
 	mapping []byte
 	// size is how much of the mapping the guest has.
 	size uint64
@@ -38,6 +39,12 @@ func (m *memory) Reallocate(size uint64) []byte {
 		m.exhausted = true
 		return nil
 	}
+	// A page's first touch costs a hundred times more on some machines than on others, so the guest is not timed on it.
+	m.budget.uncounted(func() {
+		for at := m.size; at < size; at += smallestSystemPageBytes {
+			m.mapping[at] = 0
+		}
+	})
 	m.size = size
 	return m.mapping[:size:size]
 }

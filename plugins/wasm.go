@@ -40,7 +40,7 @@ func (c *wasmCode) load(wasm []byte) (err error) {
 }
 
 func (c *wasmCode) describe() error {
-	in, err := startInstance(c.compiled, c.log)
+	in, err := startInstance(c.compiled, c.log, c.host.options.Clock)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (c *wasmCode) configure(values sdk.Values) (runner, error) {
 }
 
 func (c *wasmCode) startConfigured(request abi.Writer) (*instance, error) {
-	in, err := startInstance(c.compiled, c.log)
+	in, err := startInstance(c.compiled, c.log, c.host.options.Clock)
 	if err != nil {
 		return nil, err
 	}

@@ -29,10 +29,13 @@ const (
 	GrowTable = "\xd0\x70\x41\xc0\x9a\x0c\xfc\x0f\x00\x41\x7f\x46\x04\x40\x00\x0b"
 )
 
+// locals declares 1,000 of type i32. With frames so large, Recurse runs out of stack before any clock is read.
+const locals = "\x01\xe8\x07\x7f"
+
 // Plugin is a module that runs Code for each decision, and then answers with what lies at ReplyAt.
 type Plugin struct {
 	Kind abi.Kind
-	// Code has one i32 local.
+	// Code has i32 locals.
 	Code string
 	// Text, if set, lies at TextAt, and the module imports log as function 0 and fail as function 1.
 	Text string
@@ -68,7 +71,7 @@ func When(address, value int, code string) string {
 	return Load(address) + Int32(value) + "\x46\x04\x40" + code + "\x0b"
 }
 
-// Repeat runs code a number of times. It uses the local, which must be 0.
+// Repeat runs code a number of times. It uses the first local, which must be 0.
 func Repeat(times int, code string) string {
 	return "\x03\x40" + code + "\x20\x00\x41\x01\x6a\x22\x00" + Int32(times) + "\x49\x0d\x00\x0b"
 }
@@ -103,7 +106,7 @@ func (p Plugin) Bytes() []byte {
 	configure := "\x20\x00\x41\x01\x46\x04\x40\x42\x00\x0f\x0b" // operation 1: nothing
 	decide := Int32(LengthAt) + "\x20\x01\x36\x02\x00\x10" + function(2) + "\x42" + signed(ReplyAt<<32) + replyBytes + "\x84"
 	own[7] = "\x03" + Sized("memory") + "\x02\x00" + Sized(abi.ExportBuffer) + "\x00" + function(0) + Sized(abi.ExportCall) + "\x00" + function(1)
-	own[10] = "\x03" + Sized("\x00"+Int32(RequestAt)+"\x0b") + Sized("\x00"+describe+configure+decide+"\x0b") + Sized("\x01\x01\x7f"+p.Code+"\x0b")
+	own[10] = "\x03" + Sized("\x00"+Int32(RequestAt)+"\x0b") + Sized("\x00"+describe+configure+decide+"\x0b") + Sized(locals+p.Code+"\x0b")
 	wasm := "\x00asm\x01\x00\x00\x00"
 	for id := range byte(12) {
 		if content := p.Sections[id]; content != "" {
