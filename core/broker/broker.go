@@ -182,10 +182,10 @@ func (b *Broker) assemble(host policy.Host) {
 	})
 	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
 	b.transactions = b.newTransactions()
-	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions}, {ownerProducerIDs, b.producerIDs}}
+	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions}, {ownerProducerIDs, journal.Small(b.producerIDs)}}
 	b.access = access.NewStore(partWriter{b, ownerAccess})
 	b.quotas = quota.NewStore(partWriter{b, ownerQuotas})
-	b.parts = append(b.parts, ownedPart{ownerQuotas, b.quotas}, ownedPart{ownerAccess, b.access})
+	b.parts = append(b.parts, ownedPart{ownerQuotas, journal.Small(b.quotas)}, ownedPart{ownerAccess, journal.Small(b.access)})
 }
 
 // partWriter is the journal.Writer of one part.

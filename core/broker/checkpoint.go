@@ -52,13 +52,19 @@ func (b *Broker) checkpoint(last bool) error {
 	return err
 }
 
-// snapshotParts needs every part's lock.
-func (b *Broker) snapshotParts() map[journal.Owner][]byte {
-	snapshots := map[journal.Owner][]byte{}
-	for _, part := range b.parts {
-		snapshots[part.owner] = part.Snapshot()
+// freezeParts needs every part's lock. What it returns must be called, with none, and gives the snapshots.
+func (b *Broker) freezeParts() (finish func() map[journal.Owner][]byte) {
+	finishers := make([]func() []byte, len(b.parts))
+	for i, part := range b.parts {
+		finishers[i] = part.Freeze()
 	}
-	return snapshots
+	return func() map[journal.Owner][]byte {
+		snapshots := map[journal.Owner][]byte{}
+		for i, part := range b.parts {
+			snapshots[part.owner] = finishers[i]()
+		}
+		return snapshots
+	}
 }
 
 // checkpointWith is checkpoint, but calls frozen at the moment that is stored, with every part's lock.
@@ -66,7 +72,8 @@ func (b *Broker) checkpointWith(last bool, frozen func()) (*journal.Checkpoint, 
 	b.checkpoints.mu.Lock()
 	defer b.checkpoints.mu.Unlock()
 	checkpoint := &journal.Checkpoint{Salt: b.salt}
-	var logs []*log.Log
+	var finishSnapshots func() map[journal.Owner][]byte
+	var topics []*topic
 	var retired []log.Retired
 	var deleted []*topic
 	var err error
@@ -75,9 +82,9 @@ func (b *Broker) checkpointWith(last bool, frozen func()) (*journal.Checkpoint, 
 			part.Lock()
 		}
 		reached()
-		checkpoint.Parts = b.snapshotParts()
+		finishSnapshots = b.freezeParts()
 		frozen()
-		logs, retired = b.topics.logs(), b.store.TakeRetired()
+		topics, retired = b.topics.locked, b.store.TakeRetired()
 		deleted, b.topics.deleted = b.topics.deleted, nil
 		for _, part := range slices.Backward(b.parts) {
 			part.Unlock()
@@ -86,10 +93,10 @@ func (b *Broker) checkpointWith(last bool, frozen func()) (*journal.Checkpoint, 
 		b.checkpoints.journalBytes.Store(0)
 		b.checkpoints.due.Store(false)
 	})
-	if err != nil {
+	if checkpoint.Parts = finishSnapshots(); err != nil {
 		return nil, err
 	}
-	if err := b.store.Settle(logs); err != nil {
+	if err := b.store.Settle(logsOf(sortByName(topics))); err != nil {
 		return nil, err
 	}
 	// A start after a clean stop looks for no stray files, so the stop is clean only once these are gone.

@@ -112,6 +112,7 @@ func (t *topic) applyCompacted(step *compact.Step) error {
 	if err != nil {
 		return err
 	}
+	t.keepPartition(step.Partition)
 	if step.State != nil {
 		p.compaction = *step.State
 		p.log.Seal(step.State.Cleaned) // it is sealed already, but not during recovery
@@ -123,15 +124,4 @@ func (t *topic) applyCompacted(step *compact.Step) error {
 	}
 	defer t.handoffs.changed() // what a group had still to read may be gone
 	return p.log.Swap(*step.Segment)
-}
-
-// compactions returns the state of each partition that has been compacted, for a snapshot.
-func (v *topicView) compactions() map[int32]compact.State {
-	states := map[int32]compact.State{}
-	for _, p := range v.partitions {
-		if p.compaction.Cleaned > 0 {
-			states[p.log.Partition()] = p.compaction
-		}
-	}
-	return states
 }

@@ -125,6 +125,7 @@ func (ts *topicSet) putTopic(e *edit) *topic {
 	if t == nil {
 		t = &topic{id: view.ID, dir: ts.store.Dir(view.ID.String())}
 	} else {
+		t.keepHead()
 		view.partitions = t.view.Load().partitions
 	}
 	for number := int32(len(view.partitions)); number < view.Partitions; number++ {
@@ -163,6 +164,7 @@ func (t *topic) applyEdit(e *edit) error {
 	if e.Compacted != nil {
 		return t.applyCompacted(e.Compacted)
 	}
+	t.keepHead()
 	view := t.view.Load()
 	if len(e.Starts) > 0 {
 		for _, number := range slices.Sorted(maps.Keys(e.Starts)) {
@@ -170,6 +172,7 @@ func (t *topic) applyEdit(e *edit) error {
 			if err != nil {
 				return err
 			}
+			t.keepPartition(number)
 			p.log.Trim(e.Starts[number])
 			p.trimTransactions()
 		}

@@ -130,6 +130,7 @@ func (t *topic) applyAppend(e *appendEntry, direct log.Source, ticket *commit.Ti
 	for i := range e.pieces {
 		piece := &e.pieces[i]
 		p, source := partitions[piece.partition], log.Journaled
+		t.keepPartition(piece.partition)
 		if piece.direct {
 			source, ticket.Borrowers = direct, append(ticket.Borrowers, p.log)
 		}
@@ -147,6 +148,7 @@ func (t *topic) applyAppend(e *appendEntry, direct log.Source, ticket *commit.Ti
 }
 
 func (t *topic) noteMoved(partition int32, offset int64) {
+	t.keepHead()
 	t.history.NoteMoved(partition, offset)
 	if !t.handoffs.any.Load() && t.history.HasHandoffs() {
 		t.handoffs.changed()

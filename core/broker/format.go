@@ -77,7 +77,7 @@ func (b *Broker) setUp() error {
 	b.topics.clusterID = base64.RawURLEncoding.EncodeToString(id[:])
 	first := journal.Checkpoint{
 		Position: position, Salt: binary.BigEndian.Uint32(salt[:]), Clean: true,
-		Parts: map[journal.Owner][]byte{ownerTopics: b.topics.Snapshot()},
+		Parts: map[journal.Owner][]byte{ownerTopics: b.topics.Freeze()()},
 	}
 	if err := first.Store(b.fs); err != nil {
 		return err

@@ -29,7 +29,7 @@ func emptyParts() []journal.Part {
 	still := clock.NewSim(time.Unix(1, 0))
 	return []journal.Part{
 		emptyTopics(), group.New(group.Options{Clock: still, Logger: slog.New(slog.DiscardHandler), Limits: catalog.DefaultLimits().Groups}),
-		txn.New(txn.Options{Clock: still}), producer.NewIDs(nil), quota.NewStore(nil), access.NewStore(nil),
+		txn.New(txn.Options{Clock: still}), journal.Small(producer.NewIDs(nil)), journal.Small(quota.NewStore(nil)), journal.Small(access.NewStore(nil)),
 	}
 }
 
@@ -43,11 +43,11 @@ func someAppend() *appendEntry {
 // FuzzSnapshots gives each part any bytes. What a part takes, it must be able to save and to take again.
 func FuzzSnapshots(f *testing.F) {
 	for i, part := range emptyParts() {
-		f.Add(uint8(i), part.Snapshot())
+		f.Add(uint8(i), part.Freeze()())
 	}
 	topics := emptyTopics()
 	topics.putTopic(&edit{Topic: &catalog.Topic{Name: "t", Partitions: 2}, Generation: &route.Generation{}}).applyAppend(someAppend(), log.Stored, &commit.Ticket{})
-	f.Add(uint8(0), topics.Snapshot())
+	f.Add(uint8(0), topics.Freeze()())
 	f.Add(uint8(1), []byte("\x01\x2a\x01\x02g\x02\x02t\x04\x00\x54\x06\x02m\xd0\x0f\x00\x04\x00\x01\x00\x00\x00"))
 	f.Add(uint8(2), []byte("\x02x\x02\x00\x01\x02\x02\x02\x01\x01\x00\x00\x02\x02g\x00"))
 	f.Fuzz(func(t *testing.T, which uint8, snapshot []byte) {
@@ -56,7 +56,7 @@ func FuzzSnapshots(f *testing.F) {
 		if parts[i].Restore(snapshot) != nil {
 			return
 		}
-		if err := emptyParts()[i].Restore(parts[i].Snapshot()); err != nil {
+		if err := emptyParts()[i].Restore(parts[i].Freeze()()); err != nil {
 			t.Fatalf("%T refuses its own snapshot: %v", parts[i], err)
 		}
 	})
@@ -83,7 +83,7 @@ func FuzzEntries(f *testing.F) {
 			}
 		}
 		if groups := emptyParts()[1]; groups.Apply(entry) == nil {
-			if err := emptyParts()[1].Restore(groups.Snapshot()); err != nil {
+			if err := emptyParts()[1].Restore(groups.Freeze()()); err != nil {
 				t.Fatalf("the groups' snapshot is refused: %v", err)
 			}
 		}

@@ -47,7 +47,7 @@ func (in *inspection) mend() error {
 	if err != nil {
 		return err
 	}
-	checkpoint := journal.Checkpoint{Position: position, Salt: in.salt, Parts: in.snapshotParts()}
+	checkpoint := journal.Checkpoint{Position: position, Salt: in.salt, Parts: in.freezeParts()()}
 	return checkpoint.Store(in.fs)
 }
 

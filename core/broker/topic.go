@@ -35,6 +35,7 @@ type topic struct {
 	history   route.History
 	aligner   route.Aligner
 	readers   route.Readers
+	frozen    frozenTopic
 	// destinations has, by producer id, the partitions on which a transaction is open.
 	destinations map[int64][]int32
 	// appends counts the calls to append, to tell which partitions the one at hand has touched.

@@ -48,10 +48,10 @@ func newTopicSet(store *log.Store) *topicSet {
 	return &topicSet{store: store, byName: map[string]*topic{}, byID: map[catalog.TopicID]*topic{}}
 }
 
-// Lock stops every writer.
+// Lock stops every writer. Nothing else holds the locks of two topics, so any order will do.
 func (ts *topicSet) Lock() {
 	ts.edits.Lock()
-	ts.locked = ts.all()
+	ts.locked = ts.unsorted()
 	for _, t := range ts.locked {
 		t.mu.Lock()
 	}
@@ -89,17 +89,24 @@ func (ts *topicSet) current() shared {
 }
 
 // all returns the topics, sorted by name.
-func (ts *topicSet) all() []*topic {
+func (ts *topicSet) all() []*topic { return sortByName(ts.unsorted()) }
+
+func (ts *topicSet) unsorted() []*topic {
 	ts.mu.RLock()
-	topics := slices.Collect(maps.Values(ts.byName))
-	ts.mu.RUnlock()
+	defer ts.mu.RUnlock()
+	return slices.AppendSeq(make([]*topic, 0, len(ts.byName)), maps.Values(ts.byName))
+}
+
+func sortByName(topics []*topic) []*topic {
 	slices.SortFunc(topics, func(a, b *topic) int { return cmp.Compare(a.view.Load().Name, b.view.Load().Name) })
 	return topics
 }
 
-func (ts *topicSet) logs() []*log.Log {
+func (ts *topicSet) logs() []*log.Log { return logsOf(ts.all()) }
+
+func logsOf(topics []*topic) []*log.Log {
 	var logs []*log.Log
-	for _, t := range ts.all() {
+	for _, t := range topics {
 		logs = append(logs, t.view.Load().logs()...)
 	}
 	return logs

@@ -57,6 +57,7 @@ type Coordinator struct {
 	topicNames     map[catalog.TopicID]string
 	matching       map[string]*managed // the groups that have patterns, by id
 	membersChanged map[string]uint64   // membersVersion at each topic's last change of members
+	capture        journal.Capture[share]
 	lastWrite      journal.Commit
 	changed        []string // topics to report once the lock is released
 	issuedIDs      uint64
@@ -165,7 +166,9 @@ func (c *Coordinator) hostOfGuests(id string) *managed {
 	return nil
 }
 
+// ensureGroup comes before any change to what is stored of a group, but for its offsets.
 func (c *Coordinator) ensureGroup(id string) *group {
+	c.capture.Keep(share{group: id}, c.appendShare)
 	g := c.groups[id]
 	if g == nil {
 		g = &group{id: id, readings: map[string]*reading{}}

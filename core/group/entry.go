@@ -3,8 +3,6 @@ package group
 import (
 	"bytes"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
@@ -75,25 +73,6 @@ func (c *Coordinator) Apply(entry []byte) error {
 	default:
 		return fmt.Errorf("%w: a group entry is of unknown kind %d", fault.ErrDamaged, kind)
 	}
-}
-
-// Snapshot implements journal.Part. Equal states give equal bytes.
-func (c *Coordinator) Snapshot() []byte {
-	snapshot := []byte{snapshotVersion}
-	for _, id := range slices.Sorted(maps.Keys(c.groups)) {
-		g := c.groups[id]
-		snapshot = appendBytes(snapshot, encodeOffsets(id, g.storedTopics()))
-		if g.classic.settled != nil {
-			snapshot = appendBytes(snapshot, g.classic.settled)
-		}
-		if g.managed != nil {
-			snapshot = g.managed.appendSnapshot(snapshot)
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(c.settings)) {
-		snapshot = appendBytes(snapshot, encodeSettings(id, c.settings[id]))
-	}
-	return snapshot
 }
 
 // Restore implements journal.Part. It is for a coordinator that has not started.

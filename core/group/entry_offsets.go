@@ -104,6 +104,7 @@ func (c *Coordinator) applyDeleteGroup(d *decoder) error {
 	if err := d.finish(); err != nil || g == nil {
 		return err
 	}
+	c.capture.Keep(share{group: g.id}, c.appendShare)
 	g.halt()
 	c.dropManaged(g)
 	for topic := range g.readings {

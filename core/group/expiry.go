@@ -9,8 +9,9 @@ import (
 // Expire forgets the offsets that have outlived offsets.retention.minutes, and the empty groups that have none left.
 func (c *Coordinator) Expire() {
 	c.Lock()
-	ids := slices.Sorted(maps.Keys(c.groups))
+	ids := slices.Collect(maps.Keys(c.groups))
 	c.Unlock()
+	slices.Sort(ids)
 	for _, id := range ids { // one at a time, so that requests go on meanwhile
 		c.Lock()
 		if g := c.groups[id]; g != nil && !c.closed {

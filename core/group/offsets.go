@@ -214,14 +214,18 @@ func (g *group) allOffsets() []TopicOffsets {
 func (g *group) storedTopics() []storedTopic {
 	var topics []storedTopic
 	for _, topic := range slices.Sorted(maps.Keys(g.readings)) {
-		offsets := g.readings[topic].offsets
-		partitions := make([]storedPartition, 0, len(offsets))
-		for _, partition := range slices.Sorted(maps.Keys(offsets)) {
-			partitions = append(partitions, storedPartition{partition, offsets[partition]})
-		}
-		if len(partitions) > 0 {
-			topics = append(topics, storedTopic{topic, partitions})
+		if stored := g.storedOn(topic); len(stored.partitions) > 0 {
+			topics = append(topics, stored)
 		}
 	}
 	return topics
+}
+
+func (g *group) storedOn(topic string) storedTopic {
+	offsets := g.offsetsOn(topic)
+	partitions := make([]storedPartition, 0, len(offsets))
+	for _, partition := range slices.Sorted(maps.Keys(offsets)) {
+		partitions = append(partitions, storedPartition{partition, offsets[partition]})
+	}
+	return storedTopic{topic, partitions}
 }

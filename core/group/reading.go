@@ -30,6 +30,7 @@ func (c *Coordinator) ensureReading(g *group, topic string) *reading {
 
 // editReading is the one way to change a reading.
 func (c *Coordinator) editReading(g *group, topic string, edit func(*reading)) {
+	c.capture.Keep(share{g.id, topic}, c.appendShare)
 	r := c.ensureReading(g, topic)
 	edit(r)
 	c.noteChange(topic)

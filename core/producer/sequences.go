@@ -5,12 +5,13 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/fault"
+	"weir/core/journal"
 )
 
 // remembered is how many batches a producer may have in flight on one lane.
@@ -53,7 +54,12 @@ func (l *lane) nextSequence() int32 {
 }
 
 // Sequences is the state of one topic's producers. Its zero value works, and its topic's lock guards it.
-type Sequences struct{ lanes map[laneKey]*lane }
+type Sequences struct {
+	lanes map[laneKey]*lane
+	// No lane was last written before oldestMillis, so most looks for idle ones are spared a search.
+	oldestMillis int64
+	capture      journal.Capture[laneKey]
+}
 
 // Lanes returns how many pairs of a producer and a partition are remembered.
 func (s *Sequences) Lanes() int { return len(s.lanes) }
@@ -92,6 +98,8 @@ func (s *Sequences) Check(r Receipt) (original Original, duplicate bool, err err
 
 // Apply remembers a batch that was appended at a time.
 func (s *Sequences) Apply(r Receipt, millis int64) {
+	s.capture.Keep(laneKey{r.ID, r.Lane}, s.appendLane)
+	s.oldestMillis = min(s.oldestMillis, millis)
 	l := s.lane(laneKey{r.ID, r.Lane})
 	if l.epoch != r.Epoch {
 		l.epoch, l.recent = r.Epoch, l.recent[:0]
@@ -116,34 +124,49 @@ func (s *Sequences) lane(key laneKey) *lane {
 
 // HasIdle reports whether Expire would forget anything.
 func (s *Sequences) HasIdle(beforeMillis int64) bool {
-	for _, l := range s.lanes {
-		if l.millis < beforeMillis {
-			return true
+	if s.oldestMillis < beforeMillis {
+		s.oldestMillis = math.MaxInt64
+		for _, l := range s.lanes {
+			s.oldestMillis = min(s.oldestMillis, l.millis)
 		}
 	}
-	return false
+	return s.oldestMillis < beforeMillis
 }
 
 // Expire forgets the lanes that were last written before a time.
 func (s *Sequences) Expire(beforeMillis int64) {
-	maps.DeleteFunc(s.lanes, func(_ laneKey, l *lane) bool { return l.millis < beforeMillis })
+	for key, l := range s.lanes {
+		if l.millis < beforeMillis {
+			s.capture.Keep(key, s.appendLane)
+			delete(s.lanes, key)
+		}
+	}
 }
 
+// Freeze marks the moment of the next Snapshot.
+func (s *Sequences) Freeze() { s.capture.Begin() }
+
 // Snapshot appends the state as varints: a count of lanes, then for each its producer id, lane, epoch, time and a
-// count of batches, then for each of those its sequence, record count, offset, and time before the lane's.
-func (s *Sequences) Snapshot(dst []byte) []byte {
-	dst = kbin.AppendVarint(dst, int32(len(s.lanes)))
-	keys := slices.SortedFunc(maps.Keys(s.lanes), func(a, b laneKey) int {
+// count of batches, then for each of those its sequence, record count, offset, and time before the lane's. It takes
+// the topic's lock itself.
+func (s *Sequences) Snapshot(dst []byte, lock sync.Locker) []byte {
+	keys := func(yield func(laneKey) bool) { maps.Keys(s.lanes)(yield) } // the map may be made meanwhile
+	lanes, count := s.capture.Finish(nil, lock, keys, s.appendLane, func(a, b laneKey) int {
 		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.lane, b.lane))
 	})
-	for _, key := range keys {
-		l := s.lanes[key]
-		dst = kbin.AppendVarint(kbin.AppendVarint(kbin.AppendVarlong(dst, key.id), key.lane), int32(l.epoch))
-		dst = kbin.AppendVarint(kbin.AppendVarlong(dst, l.millis), int32(len(l.recent)))
-		for _, batch := range l.recent {
-			dst = kbin.AppendVarint(kbin.AppendVarint(dst, batch.sequence), batch.count)
-			dst = kbin.AppendVarlong(kbin.AppendVarlong(dst, batch.offset), l.millis-batch.millis)
-		}
+	return append(kbin.AppendVarint(dst, int32(count)), lanes...)
+}
+
+func (s *Sequences) appendLane(dst []byte, key laneKey) []byte {
+	l := s.lanes[key]
+	if l == nil {
+		return dst
+	}
+	dst = kbin.AppendVarint(kbin.AppendVarint(kbin.AppendVarlong(dst, key.id), key.lane), int32(l.epoch))
+	dst = kbin.AppendVarint(kbin.AppendVarlong(dst, l.millis), int32(len(l.recent)))
+	for _, batch := range l.recent {
+		dst = kbin.AppendVarint(kbin.AppendVarint(dst, batch.sequence), batch.count)
+		dst = kbin.AppendVarlong(kbin.AppendVarlong(dst, batch.offset), l.millis-batch.millis)
 	}
 	return dst
 }

@@ -43,6 +43,9 @@ type Aligner struct {
 	orphans []*sender
 	started time.Time
 	counts  []int32
+	// frozen is set from Freeze until the state of that moment is in thawed.
+	frozen bool
+	thawed []byte
 }
 
 // Terms are the circumstances of one call.
@@ -64,6 +67,7 @@ func (a *Aligner) Align(w *Work, from Origin, terms Terms) (entry []byte) {
 	if first < 0 {
 		return nil
 	}
+	a.thaw()
 	a.counts = a.counts[:0]
 	for _, growth := range a.Growths {
 		a.counts = append(a.counts, growth.From)

@@ -88,6 +88,14 @@ type History []*Generation
 // Current returns the generation that takes new records.
 func (h History) Current() *Generation { return h[len(h)-1] }
 
+// Clone returns a copy that needs no lock.
+func (h History) Clone() History {
+	clone, current := slices.Clone(h), *h.Current()
+	current.Handoffs = maps.Clone(current.Handoffs) // no other generation ever changes
+	clone[len(h)-1] = &current
+	return clone
+}
+
 // Begin starts the next generation.
 func (h *History) Begin(next *Generation) {
 	if len(*h) > 0 {

@@ -35,7 +35,25 @@ const (
 
 var errBadStep = errors.New("an entry does not fit the held records")
 
+// Freeze marks the moment of the next TakeFrozen.
+func (a *Aligner) Freeze() { a.frozen = true }
+
+// thaw comes before anything that an entry records.
+func (a *Aligner) thaw() {
+	if a.frozen {
+		a.frozen, a.thawed = false, a.Snapshot()
+	}
+}
+
+// TakeFrozen returns the snapshot of the moment of Freeze.
+func (a *Aligner) TakeFrozen() (snapshot []byte) {
+	a.thaw()
+	snapshot, a.thawed = a.thawed, nil
+	return snapshot
+}
+
 func (a *Aligner) begin() {
+	a.thaw()
 	a.entry, a.from, a.released = nil, nil, false
 	a.calls++
 }

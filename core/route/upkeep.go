@@ -39,7 +39,7 @@ func (a *Aligner) everySender() []*sender {
 // Excuse stops the settle clocks up to a time, for one connection's producer or, if connection is 0, for all: they
 // cannot deliver until then.
 func (a *Aligner) Excuse(connection int64, until time.Time) {
-	for _, s := range a.everySender() {
+	for _, s := range slices.AppendSeq(slices.Clone(a.orphans), maps.Values(a.senders)) {
 		if (connection == 0 || s.Connection == connection) && until.After(s.excused) {
 			s.excused = until
 		}

@@ -117,6 +117,7 @@ type Coordinator struct {
 	unfinished map[string]*transaction
 	// staged counts the unfinished transactions that have an offset for a group's partition.
 	staged    map[GroupLane]int
+	capture   journal.Capture[string]
 	lastWrite journal.Commit
 }
 

@@ -93,6 +93,7 @@ func (c *Coordinator) Apply(entries []byte) error {
 }
 
 func (c *Coordinator) apply(e *entry) {
+	c.capture.Keep(e.TransactionalID, c.appendTransaction)
 	t := c.byName[e.TransactionalID]
 	if t == nil {
 		t = &transaction{}
@@ -146,13 +147,20 @@ func (t *transaction) asEntry() *entry {
 	}
 }
 
-// Snapshot implements journal.Part.
-func (c *Coordinator) Snapshot() []byte {
-	var snapshot []byte
-	for _, t := range sorted(c.byName, nil) {
-		snapshot = t.asEntry().encode(snapshot)
+// Freeze implements journal.Part.
+func (c *Coordinator) Freeze() func() []byte {
+	c.capture.Begin()
+	return func() []byte {
+		snapshot, _ := c.capture.Finish(nil, c, maps.Keys(c.byName), c.appendTransaction, cmp.Compare)
+		return snapshot
 	}
-	return snapshot
+}
+
+func (c *Coordinator) appendTransaction(dst []byte, id string) []byte {
+	if t := c.byName[id]; t != nil {
+		return t.asEntry().encode(dst)
+	}
+	return dst
 }
 
 // Restore implements journal.Part. It is for a new coordinator.
