@@ -102,19 +102,27 @@ func (r Remote) ListPlugins(ctx context.Context, name ...string) error {
 		}
 	}
 	return r.Print(all, func(page *Page) {
-		table := Table{{"NAME", "KIND", "VERSION", "STATE", "LOADED", "TOPICS"}}
+		table := Table{{"NAME", "KIND", "VERSION", "STATE", "LOADED", "CALLS", "TIME", "TRAPS", "TOPICS"}}
 		for _, p := range all {
+			calls, spent, traps := workCells(p.Work)
 			switch {
 			case p.Hash == "":
-				table.Row(p.Name, p.Info.Kind, "-", "bundled", "-", listOf(p.Topics))
+				table.Row(p.Name, p.Info.Kind, "-", "bundled", "-", calls, spent, traps, listOf(p.Topics))
 			case p.Current || len(p.Topics) > 0 || len(name) > 0:
-				table.Row(p.Name, p.Info.Kind, shortHash(p.Hash), stateOf(p), ago(p.Loaded), listOf(p.Topics))
+				table.Row(p.Name, p.Info.Kind, shortHash(p.Hash), stateOf(p), ago(p.Loaded), calls, spent, traps, listOf(p.Topics))
 			}
 		}
 		if page.Table(table); len(name) > 0 {
 			page.params(all[0].Info, nil)
 		}
 	})
+}
+
+func workCells(work *broker.PluginWork) (calls, spent, traps string) {
+	if work == nil {
+		return unknownCell, unknownCell, unknownCell
+	}
+	return number(work.Calls), time.Duration(work.Seconds * float64(time.Second)).Round(time.Millisecond).String(), number(work.Traps)
 }
 
 func stateOf(p broker.PluginListing) string {

@@ -132,7 +132,7 @@ func (c *collection) stopAtHandoff(f *FetchPartition, query *log.Query) {
 }
 
 // noteDelivered remembers what the final pass gives the session, and how long the Fetch took.
-func (r *FetchRequest) noteDelivered(s *Session, work, waited time.Duration) {
+func (b *Broker) noteDelivered(s *Session, r *FetchRequest, work, waited time.Duration) {
 	watched := r.topics
 	for i := range r.Topics {
 		if len(watched) == 0 || watched[0].view.Name != r.Topics[i].Name {
@@ -141,7 +141,7 @@ func (r *FetchRequest) noteDelivered(s *Session, work, waited time.Duration) {
 		t := watched[0].topic
 		seen, crossed := s.fetched[t], false
 		if seen != nil {
-			seen.meterFetch(watched[0], r.Topics[i].Partitions, work, waited)
+			b.meterFetch(s, seen, watched[0], r.Topics[i].Partitions, work, waited)
 		}
 		watched = watched[1:]
 		for j := range r.Topics[i].Partitions {

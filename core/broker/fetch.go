@@ -73,7 +73,7 @@ type watchedTopic struct {
 // Fetch fills in the request's results. It waits for MinBytes until MaxWait has passed or ctx ends.
 func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
 	began, waited := b.clock.Now(), time.Duration(0)
-	defer func() { r.noteDelivered(s, b.clock.Now().Sub(began)-waited, waited) }()
+	defer func() { b.noteDelivered(s, r, b.clock.Now().Sub(began)-waited, waited) }()
 	if b.collect(s, r) || r.MaxWait <= 0 {
 		return
 	}

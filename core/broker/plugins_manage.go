@@ -30,6 +30,15 @@ type PluginListing struct {
 	Bytes      int       `json:"bytes,omitempty"`
 	Loaded     time.Time `json:"loaded,omitzero"`
 	Topics     []string  `json:"topics"`
+	// Work is nil unless the version is compiled.
+	Work *PluginWork `json:"work,omitempty"`
+}
+
+// PluginWork is what a version has done since it was compiled.
+type PluginWork struct {
+	Calls   int64   `json:"calls"`
+	Seconds float64 `json:"seconds"`
+	Traps   int64   `json:"traps"`
 }
 
 // Plugins lists the bundled policies and then the plugins, by name. A plugin's versions run from the current one back.
@@ -50,8 +59,13 @@ func (b *Broker) Plugins(s *Session) []PluginListing {
 			})
 		}
 	}
+	work := map[version]*PluginWork{}
+	for _, usage := range b.modules.host.Usage() {
+		work[version{usage.Name, usage.Hash}] = &PluginWork{Calls: usage.Calls, Seconds: usage.Time.Seconds(), Traps: usage.Traps}
+	}
 	for i := range all {
-		all[i].Topics = append([]string{}, b.usersOf(version{all[i].Name, all[i].Hash})...)
+		v := version{all[i].Name, all[i].Hash}
+		all[i].Topics, all[i].Work = append([]string{}, b.usersOf(v)...), work[v]
 	}
 	return all
 }

@@ -90,7 +90,7 @@ func (b *Broker) FetchWithinQuota(ctx context.Context, s *Session, r *FetchReque
 	pause := b.quotas.Charge(s.client(), quota.Fetch, bytes, b.clock.Now())
 	for _, watched := range r.topics {
 		if seen := s.fetched[watched.topic]; seen != nil {
-			if meter := watched.topic.meters.fetchesOf(seen.metered.name); meter != nil {
+			if meter := watched.topic.meters.fetchesOf(seen.metered.group); meter != nil {
 				meter.Throttle(pause)
 			}
 		}

@@ -19,6 +19,8 @@ type Session struct {
 	opened   time.Time
 	// fetched is what the session has seen of the topics that it reads.
 	fetched map[*topic]*fetchedTopic
+	// fetchesFor is the group that its fetches of some topic were last found to count for.
+	fetchesFor string
 	// attended are the groups that the client believes it is a member of.
 	attended map[attendance]struct{}
 	// routed has the ids of the routed topics that the session has written to while there were quotas.
@@ -48,6 +50,9 @@ func (b *Broker) Connect(host string) *Session {
 func (s *Session) Close() {
 	for a := range s.attended {
 		s.setAttendance(a, false)
+	}
+	for t, seen := range s.fetched {
+		t.meters.fetchers.remove(seen)
 	}
 	s.fetched = nil
 }

@@ -1,13 +1,11 @@
 package broker
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"weir/core/access"
-	"weir/core/group"
 	"weir/core/stats"
 )
 
@@ -33,7 +31,8 @@ type push struct {
 // topicMeters are a topic's counters.
 type topicMeters struct {
 	// fetches has a *stats.FetchMeter for each group that has fetched, and still reads the topic.
-	fetches sync.Map
+	fetches  sync.Map
+	fetchers fetchers
 	// busiest is nil unless records came in the last sampled minute, and the minute before that was sampled too.
 	busiest atomic.Pointer[busiestPartition]
 
@@ -53,14 +52,6 @@ func (m *topicMeters) fetchesOf(group string) *stats.FetchMeter {
 	return meter
 }
 
-// meteredGroup is the group that a session's fetches of a topic count for, if any. It is looked for again when the
-// groups' members change, or the count of fetched partitions.
-type meteredGroup struct {
-	name       string
-	version    uint64
-	partitions int
-}
-
 // meterProduce counts a request that has been answered.
 func (b *Broker) meterProduce(r *ProduceRequest) {
 	b.meters.produce.Observe(b.clock.Now().Sub(r.began))
@@ -74,20 +65,17 @@ func (b *Broker) meterProduce(r *ProduceRequest) {
 }
 
 // meterFetch counts a topic's share of a Fetch for the session's group, if that can be told.
-func (seen *fetchedTopic) meterFetch(w watchedTopic, wanted []FetchPartition, work, waited time.Duration) {
+func (b *Broker) meterFetch(s *Session, seen *fetchedTopic, w watchedTopic, wanted []FetchPartition, work, waited time.Duration) {
 	if len(seen.owners) == 0 {
 		return
 	}
-	if was := seen.metered; was.version != seen.membersVersion || was.partitions != len(wanted) {
-		seen.metered = meteredGroup{soleGroup(seen.owners, wanted, was.name), seen.membersVersion, len(wanted)}
-	}
-	if seen.metered.name == "" {
+	if b.identify(s, seen, w, wanted); seen.metered.group == "" {
 		return
 	}
-	meter := w.topic.meters.fetchesOf(seen.metered.name)
+	meter := w.topic.meters.fetchesOf(seen.metered.group)
 	if meter == nil {
 		meter = new(stats.FetchMeter)
-		if first, taken := w.topic.meters.fetches.LoadOrStore(seen.metered.name, meter); taken {
+		if first, taken := w.topic.meters.fetches.LoadOrStore(seen.metered.group, meter); taken {
 			meter = first.(*stats.FetchMeter)
 		}
 	}
@@ -103,27 +91,6 @@ func (seen *fetchedTopic) meterFetch(w watchedTopic, wanted []FetchPartition, wo
 		}
 	}
 	meter.Count(records, work, waited)
-}
-
-// soleGroup returns the one group that matches on every partition that has an owner. If several do, only the one that
-// the session had before can be told from the rest.
-func soleGroup(owners map[int32][]group.Owner, wanted []FetchPartition, before string) string {
-	var matching []group.Owner
-	for i := range wanted {
-		here := owners[wanted[i].Partition]
-		if matching == nil {
-			matching = slices.Clone(here)
-		} else if len(here) > 0 {
-			matching = slices.DeleteFunc(matching, func(owner group.Owner) bool { return !hasGroup(here, owner.Group) })
-		}
-	}
-	switch {
-	case len(matching) == 1:
-		return matching[0].Group
-	case hasGroup(matching, before):
-		return before
-	}
-	return ""
 }
 
 // PushPolls keeps what a consumer says of itself, if the group has a member with the session's client id.

@@ -97,10 +97,16 @@ func (w *watch) diagnose(behind bool) []Finding {
 	if skew := w.skew(); len(skew) > 0 {
 		return skew // the other consumers are idle, so their fetches tell nothing
 	}
-	if brakes := slices.Concat(w.smallFetches(), w.longWaits()); len(brakes) > 0 {
+	if brakes := slices.Concat(w.smallFetches(), w.longWaits()); len(brakes) > 0 && w.mostlyUnfetched() {
 		return brakes
 	}
 	return w.pace()
+}
+
+// mostlyUnfetched reports whether the backlog is at the broker. A client that reads ahead, as librdkafka does, holds it
+// instead, and its fetches are then small and mostly wait however slow the application is.
+func (w *watch) mostlyUnfetched() bool {
+	return w.now.Uncommitted != nil && 2**w.now.Uncommitted <= w.now.Backlog()
 }
 
 func found(cause, remedy, what string, args ...any) []Finding {
@@ -183,10 +189,9 @@ func (w *watch) chatter() []Finding {
 		"The group makes %.0f fetches a second, of %.1f records each.", w.fetches, w.fetched/w.fetches)
 }
 
-// longWaits is for records that the broker keeps back. Once they are fetched, a wait is only the client reading ahead.
 func (w *watch) longWaits() []Finding {
 	share := w.waited / float64(max(w.now.Consumers, 1))
-	if share < 0.8 || w.now.Uncommitted == nil || 2**w.now.Uncommitted > w.now.Backlog() {
+	if share < 0.8 {
 		return nil
 	}
 	return found("long-waits", "Lower fetch.min.bytes or fetch.max.wait.ms. With isolation.level=read_committed, look for a transaction that stays open.",

@@ -102,6 +102,7 @@ func TestExplanations(t *testing.T) {
 		{slow(func(g *Group) { g.Epoch++ }), []string{"rebalances"}},
 		{slow(func(g *Group) { g.Topics[0].HeldSince = epoch }), []string{"handoff"}},
 		{slow(func(g *Group) { g.Topics[0].Fetches = &tiny }), []string{"small-fetches"}},
+		{slow(func(g *Group) { g.Topics[0].Fetches, g.Topics[0].Uncommitted = &tiny, g.Topics[0].Lag }), []string{"slow-application"}},
 		{slow(func(g *Group) { g.Topics[0].Fetches.WaitSeconds = 19 }), []string{"long-waits"}},
 		{slow(func(g *Group) { g.Topics[0].Fetches.ThrottleSeconds = 15 }), []string{"quota"}},
 		{slow(func(g *Group) { g.Topics[0].LagSeconds = new(3.0) }), nil},

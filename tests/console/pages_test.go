@@ -111,7 +111,7 @@ func managePlugin(page browser, b *harness.Broker) {
 	page.click("#upload button")
 	page.see("mine is now at version")
 	page.click("a[href='#plugin?name=mine']")
-	page.see("Roll back to this", hostile)
+	page.see("Roll back to this", hostile, "Microseconds a call")
 	page.run("window.confirm = () => true")
 	page.click("td button")
 	page.see("mine is now at version "+first.Hash[:12], "rolled back")

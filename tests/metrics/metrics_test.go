@@ -75,16 +75,6 @@ func TestAQuotasPausesAreCounted(t *testing.T) {
 	}
 }
 
-func TestFetchesThatMatchTwoGroupsAreNotGuessedAt(t *testing.T) {
-	r := start(t)
-	r.CreateTopic("orders", 1)
-	r.send("orders", 0, 20, 0)
-	r.join("billing", "same", "orders", 20)
-	r.join("audit", "same", "orders", 20)
-	r.wantValues(map[string]float64{"weir_consumer_fetched_records_total" + billingOrders: 20})
-	r.wantAbsent(`weir_consumer_fetches_total{group="audit"`)
-}
-
 func TestSeriesAreBounded(t *testing.T) {
 	r := start(t)
 	r.CreateTopic("wide", 2000)

@@ -3,7 +3,7 @@ import { ask, get, getIfThere, pluginPath } from "./api.js";
 import { html } from "./dom.js";
 import { number, printable, shortHash, size } from "./format.js";
 import { live } from "./live.js";
-import { attempt, badge, card, faint, field, form, link, notice, stack, table, time, title } from "./parts.js";
+import { attempt, badge, card, faint, field, figures, form, link, notice, stack, table, time, title } from "./parts.js";
 
 const mostLinks = 8;
 
@@ -17,9 +17,10 @@ const nowCurrent = (plugin) => notice([link("plugin", plugin.name), ` ${plugin.u
 export function pluginsPage() {
   const list = live(async () => {
     const versions = await get("plugins");
-    return card("", table(["Plugin", "Kind", "Version", "#Versions kept", "Used by"], versions.filter((version) => version.current), (plugin) => [
+    return card("", table(["Plugin", "Kind", "Version", "#Versions kept", "#Calls", "#Traps", "Used by"], versions.filter((version) => version.current), (plugin) => [
       link("plugin", plugin.name), plugin.info.kind, versionOf(plugin),
-      plugin.hash && number(versions.filter((version) => version.name === plugin.name).length), topicLinks(plugin),
+      plugin.hash && number(versions.filter((version) => version.name === plugin.name).length),
+      plugin.work && number(plugin.work.calls), plugin.work && number(plugin.work.traps), topicLinks(plugin),
     ]));
   });
   return [title("Plugins"), uploadCard(list.refresh), list];
@@ -49,6 +50,7 @@ export function pluginPage(name) {
     const versions = (await get("plugins")).filter((version) => version.name === name);
     if (versions.length === 0) throw new Error("There is no plugin of this name.");
     return [
+      versions[0].work && workFigures(versions[0].work),
       card("Versions", table(["Version", "Kind", "Loaded", "#Size", "Used by", ""], versions, (version) => [
         [versionOf(version), " ", version.rolled_back && badge("rolled back", "warm")],
         version.info.kind, version.loaded && time(version.loaded), version.bytes && size(version.bytes), topicLinks(version),
@@ -61,6 +63,12 @@ export function pluginPage(name) {
   });
   return [title(name), outcome, state];
 }
+
+const workFigures = ({ calls, seconds, traps }) => figures({
+  Calls: number(calls),
+  "Microseconds a call": number(calls > 0 ? (1e6 * seconds) / calls : undefined),
+  Traps: number(traps),
+});
 
 const logCard = (lines) => card("Log", table(["Time", "Version", "Line"], (lines ?? []).toReversed(), (line) => [
   time(line.time), versionOf(line),
