@@ -43,11 +43,12 @@ func appendCompressed(dst []byte, header Batch, records []byte, to Compression) 
 // checkRecordSizes refuses well-formed, decompressed records if one is larger than limit.
 func checkRecordSizes(records []byte, limit int) error {
 	for at := 0; len(records)-at > limit; {
-		length, start := varint(records, at, 32)
-		if int(length) > limit {
+		zigzag, start := varint(records, at, past32Bits)
+		length := int(signed(zigzag))
+		if length > limit {
 			return fault.New(kerr.InvalidRecord, "a record decompresses to %d bytes, and the topic's max.decompressed.message.bytes is %d", length, limit)
 		}
-		at = start + int(length)
+		at = start + length
 	}
 	return nil
 }
