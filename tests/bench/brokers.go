@@ -26,8 +26,10 @@ var promptDeletion = []string{"log.segment.delete.delay.ms=0", "log.initial.task
 // broker is a running Kafka or Weir.
 type broker struct {
 	*proc.Server
-	name string
-	dir  string
+	name    string
+	dir     string
+	tls     *tlsListener // nil unless the launcher was asked for one
+	crowded bool         // with the partitions that the row metadata leaves
 }
 
 // launcher starts brokers, each in a folder of its own under dir.
@@ -35,6 +37,13 @@ type launcher struct {
 	dir        string
 	weirBinary string
 	kafka      proc.Kafka
+	addsTLS    bool
+}
+
+// withTLS returns a launcher whose brokers have a TLS listener too, if one is wanted.
+func (l launcher) withTLS(wanted bool) launcher {
+	l.addsTLS = wanted
+	return l
 }
 
 func newLauncher(ctx context.Context, dir string, names []string) (l launcher, err error) {
@@ -58,20 +67,43 @@ func (l launcher) start(ctx context.Context, name string, weir proc.Weir, proper
 		return nil, err
 	}
 	b := &broker{name: name, dir: dir}
-	if name == kafkaName {
-		b.Server, err = l.kafka.Start(ctx, dir, slices.Concat(promptDeletion, properties)...)
-	} else {
-		weir.Binary, weir.Dir = l.weirBinary, dir
-		file := filepath.Join(dir, "broker.toml")
-		weir.Args = append(weir.Args, "--config", file)
-		if err = os.WriteFile(file, []byte("[broker]\n"+strings.Join(properties, "\n")), 0o600); err == nil {
-			b.Server, err = weir.Start(ctx)
+	if l.addsTLS {
+		if b.tls, err = newTLSListener(dir); err != nil {
+			return nil, err
 		}
+	}
+	if name == kafkaName {
+		b.Server, err = l.startKafka(ctx, b, properties)
+	} else {
+		b.Server, err = l.startWeir(ctx, b, weir, properties)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return b, nil
+}
+
+func (l launcher) startKafka(ctx context.Context, b *broker, properties []string) (*proc.Server, error) {
+	if b.tls != nil {
+		secure, err := b.tls.kafkaProperties()
+		if err != nil {
+			return nil, err
+		}
+		l.kafka.MoreListeners, properties = []string{"SSL://" + b.tls.addr}, slices.Concat(properties, secure)
+	}
+	return l.kafka.Start(ctx, b.dir, slices.Concat(promptDeletion, properties)...)
+}
+
+func (l launcher) startWeir(ctx context.Context, b *broker, weir proc.Weir, properties []string) (*proc.Server, error) {
+	if b.tls != nil {
+		properties = slices.Concat(properties, b.tls.weirSections())
+	}
+	file := filepath.Join(b.dir, "broker.toml")
+	if err := os.WriteFile(file, []byte("[broker]\n"+strings.Join(properties, "\n")), 0o600); err != nil {
+		return nil, err
+	}
+	weir.Binary, weir.Dir, weir.Args = l.weirBinary, b.dir, append(weir.Args, "--config", file)
+	return weir.Start(ctx)
 }
 
 // loadScaffold makes the stock partitioner and loads it, with the commands that a user would type.
@@ -97,6 +129,9 @@ func (l launcher) loadScaffold(ctx context.Context, b *broker) error {
 // discard kills the broker and deletes its files.
 func (b *broker) discard() {
 	b.Close()
+	if b.tls != nil {
+		b.tls.release()
+	}
 	if err := os.RemoveAll(b.dir); err != nil {
 		progress("%v", err)
 	}
@@ -112,8 +147,10 @@ func (b *broker) blame(err error) error {
 }
 
 // awaitIdle returns when none of the brokers has used more than a twentieth of a core for a fifth of a second.
-func awaitIdle(brokers ...*broker) error {
-	const window, idleShare = 200 * time.Millisecond, 20
+func awaitIdle(brokers ...*broker) error { return awaitIdleFor(200*time.Millisecond, brokers...) }
+
+func awaitIdleFor(window time.Duration, brokers ...*broker) error {
+	const idleShare = 20
 	last := make([]time.Duration, len(brokers))
 	for deadline := time.Now().Add(proc.Patience); time.Now().Before(deadline); time.Sleep(window) {
 		idle := true

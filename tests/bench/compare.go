@@ -35,21 +35,42 @@ type contest struct {
 	requests  load
 	running   []*broker
 	lastBytes map[*broker]int64 // the size of each broker's latest run
+	remarks   map[string]string // by broker name, from its first trial
+}
+
+func (b *bench) newContest(w workload) (c *contest, err error) {
+	if w.newKeys && w.shape.Codec != "none" {
+		return nil, errors.New("the generator cannot change the keys in compressed batches: leave out -codec")
+	}
+	c = &contest{bench: b, workload: w, lastBytes: map[*broker]int64{}, remarks: map[string]string{}}
+	c.requests, err = newLoad(w.shape)
+	return c, err
+}
+
+// startWeir adds a new Weir to the running brokers. The caller must discard it.
+func (c *contest) startWeir(ctx context.Context) (*broker, error) {
+	weir, err := c.launcher.withTLS(c.workload.overTLS).start(ctx, weirName, proc.Weir{Env: c.profileEnv(c.workload)})
+	if err == nil {
+		c.running = append(c.running, weir)
+	}
+	return weir, err
 }
 
 func (b *bench) compare(ctx context.Context, w workload) (r row, err error) {
 	r = newRow(w.name, w.unit, w.goal)
 	r.Shape = &w.shape
 	progress("%s: %v", w.name, w.shape)
-	c := contest{bench: b, workload: w, lastBytes: map[*broker]int64{}}
-	if c.requests, err = newLoad(w.shape); err != nil {
+	c, err := b.newContest(w)
+	if err != nil {
 		return r, err
 	}
+	r.Details = c.remarks
 	warmFor := b.warm
 	if b.runs(kafkaName) {
 		if b.kafka == nil {
 			warmFor *= firstWarmFactor
-			if b.kafka, err = b.launcher.start(ctx, kafkaName, proc.Weir{}); err != nil {
+			needsTLS := slices.ContainsFunc(allWorkloads(), func(w workload) bool { return w.overTLS && slices.Contains(b.only, w.name) })
+			if b.kafka, err = b.launcher.withTLS(needsTLS).start(ctx, kafkaName, proc.Weir{}); err != nil {
 				return r, err
 			}
 		}
@@ -61,12 +82,11 @@ func (b *bench) compare(ctx context.Context, w workload) (r row, err error) {
 	if !b.runs(weirName) {
 		return r, c.alternate(ctx, &r)
 	}
-	weir, err := b.launcher.start(ctx, weirName, proc.Weir{Env: b.profileEnv(w)})
+	weir, err := c.startWeir(ctx)
 	if err != nil {
 		return r, err
 	}
 	defer weir.discard()
-	c.running = append(c.running, weir)
 	if err := c.prepareWeir(ctx, weir); err != nil {
 		return r, weir.blame(err)
 	}
@@ -101,8 +121,11 @@ func (c *contest) onFreshTopic(ctx context.Context, on *broker, use func(*trial)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	t := &trial{workload: c.workload, broker: on, topic: c.freshTopic(c.workload.shape.Partitions)}
-	err := t.open(c.requests, min(fetchedBytes, c.runBytes))
+	t := &trial{workload: c.workload, bench: c.bench, requests: c.requests, broker: on, topic: c.freshTopic(c.workload.shape.Partitions)}
+	err := t.open()
+	if t.remark != "" && c.remarks[on.name] == "" {
+		c.remarks[on.name] = t.remark
+	}
 	if err == nil {
 		err = use(t)
 	}
@@ -160,12 +183,18 @@ func levelled(merits []float64) bool {
 	return earlier >= 2 && slices.Max(merits[earlier:]) <= noise*slices.Max(merits[:earlier])
 }
 
-// prepareWeir loads the plugin if one is needed, and gives Weir one run that does not count.
+// loadPlugin loads the workload's partitioner, if it has one.
+func (c *contest) loadPlugin(ctx context.Context, weir *broker) error {
+	if c.workload.settings[weirName]["partitioner"] != scaffoldName {
+		return nil
+	}
+	return c.launcher.loadScaffold(ctx, weir)
+}
+
+// prepareWeir gives Weir its plugin, and one run that does not count.
 func (c *contest) prepareWeir(ctx context.Context, weir *broker) error {
-	if c.workload.settings[weirName]["partitioner"] == scaffoldName {
-		if err := c.launcher.loadScaffold(ctx, weir); err != nil {
-			return err
-		}
+	if err := c.loadPlugin(ctx, weir); err != nil {
+		return err
 	}
 	return c.onFreshTopic(ctx, weir, func(t *trial) error {
 		_, err := c.run(t)
@@ -184,6 +213,9 @@ func (c *contest) alternate(ctx context.Context, r *row) error {
 				score := c.workload.unit.score(s)
 				r.Samples[on.name] = append(r.Samples[on.name], s)
 				r.Scores[on.name] = append(r.Scores[on.name], score)
+				if c.workload.group == clientsGroup {
+					r.Details[on.name] = perSecond.format(perSecond.medianOf(r.Samples[on.name])) + " a second"
+				}
 				progress("  round %d, %s: %s (%d records in %.2f s and %.2f CPU-s)",
 					round, on.name, c.workload.unit.format(score), s.Records, s.Seconds, s.CPUSeconds)
 				return nil

@@ -38,7 +38,11 @@ func dial(address string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &connection{Conn: socket, reader: bufio.NewReaderSize(socket, 32<<10)}, nil
+	return newConnection(socket), nil
+}
+
+func newConnection(socket net.Conn) *connection {
+	return &connection{Conn: socket, reader: bufio.NewReaderSize(socket, 32<<10)}
 }
 
 // expectDoneBy makes the connection fail, and not hang, if the broker is still silent long after end.

@@ -65,16 +65,15 @@ func (l launcher) buildBundled(ctx context.Context, name string) (string, error)
 }
 
 func (b *bench) compareFlush(ctx context.Context, w workload, module string) (cost flushCost, err error) {
-	c := contest{bench: b, workload: w, lastBytes: map[*broker]int64{}}
-	if c.requests, err = newLoad(w.shape); err != nil {
+	c, err := b.newContest(w)
+	if err != nil {
 		return cost, err
 	}
-	weir, err := b.launcher.start(ctx, weirName, proc.Weir{Env: b.profileEnv(w)})
+	weir, err := c.startWeir(ctx)
 	if err != nil {
 		return cost, err
 	}
 	defer weir.discard()
-	c.running = []*broker{weir}
 	load := proc.Command(ctx, b.launcher.weirBinary, "plugin", "load", module, "--name", wasmFlush, "--admin", weir.Admin)
 	if output, err := load.CombinedOutput(); err != nil {
 		return cost, fmt.Errorf("weir plugin load: %w\n%s", err, output)
@@ -89,7 +88,7 @@ func (b *bench) compareFlush(ctx context.Context, w workload, module string) (co
 			own := maps.Clone(w.settings[weirName])
 			own["flush.policy"] = policy
 			c.workload.settings = map[string]settings{weirName: own}
-			if err := c.onFreshTopic(ctx, weir, func(t *trial) error { return cost.measure(&c, t, policy) }); err != nil {
+			if err := c.onFreshTopic(ctx, weir, func(t *trial) error { return cost.measure(c, t, policy) }); err != nil {
 				return cost, weir.blame(err)
 			}
 		}

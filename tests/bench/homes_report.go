@@ -55,13 +55,6 @@ func homesMarkdown(sizes []homesFigures) string {
 
 // cell gives the median score with the table as a share of that without, rounded down.
 func (c tableCost) cell(u unit) string {
-	middle := func(samples []sample) float64 {
-		var scores []float64
-		for _, s := range samples {
-			scores = append(scores, u.score(s))
-		}
-		return median(scores)
-	}
-	with, without := middle(c.With), middle(c.Without)
+	with, without := u.medianOf(c.With), u.medianOf(c.Without)
 	return fmt.Sprintf("%.0f%% (%s of %s)", math.Floor(100*with/without), u.format(with), u.format(without))
 }

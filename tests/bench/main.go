@@ -33,6 +33,9 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if o.chartPath != "" {
+		return reportResults(o.chartPath, o.results)
+	}
 	hardware, err := describeHardware()
 	if err != nil {
 		return fmt.Errorf("the benchmark needs Linux: %w", err)
@@ -51,6 +54,9 @@ func run(ctx context.Context, args []string) error {
 	}
 	if len(o.wasmFlush) > 0 {
 		return b.reportFlush(ctx, hardware, args)
+	}
+	if len(o.cores) > 0 {
+		return b.reportCores(ctx, hardware, args)
 	}
 
 	b.result = report{Hardware: hardware, Kafka: proc.KafkaVersion, Arguments: args}

@@ -23,6 +23,9 @@ type options struct {
 	crowd                     int
 	homes                     []int    // the numbers of keys to measure a table of homes with
 	wasmFlush                 []string // the workloads to run under a WASM flush policy
+	cores                     []string // the workloads in which to find the serial share
+	chartPath                 string
+	results                   []string // the files to draw it from
 	changes                   shape
 	dir, jsonPath, profileDir string
 }
@@ -39,12 +42,17 @@ func parseOptions(args []string) (o options, err error) {
 	seconds := flags.Float64("seconds", 1.5, "the longest that a run lasts")
 	mebibytes := flags.Int64("mib", 1024, "the most MiB that a run produces")
 	flags.DurationVar(&o.warm, "warm", 20*time.Second, "the longest that Kafka is warmed for a workload; three times that for the first")
-	flags.IntVar(&o.crowd, "crowd", 10_000, "Kafka's partitions for partitions-memory and recovery; Weir gets ten times as many")
+	flags.IntVar(&o.crowd, "crowd", 10_000, "Kafka's partitions in the crowded rows, where Weir gets ten times as many; also the idle connections, and ten times the waiting consumers and the groups")
 	flags.Func("homes", "instead of comparing brokers, measure a table of homes with each of these numbers of keys", o.parseHomes)
 	flags.Func("wasm-flush", "instead of comparing brokers, run these workloads under the flush policy os, native and as WASM", func(list string) error {
 		o.wasmFlush = strings.Split(list, ",")
 		return checkNames("-wasm-flush", o.wasmFlush, unsyncedNames())
 	})
+	flags.Func("cores", "instead of comparing brokers, profile Weir in these workloads and give the share of its work done under shared locks", func(list string) error {
+		o.cores = strings.Split(list, ",")
+		return checkNames("-cores", o.cores, producingNames())
+	})
+	flags.StringVar(&o.chartPath, "chart", "", "instead of measuring, draw this SVG file from the -json files named after the flags, and print their table")
 	flags.IntVar(&o.changes.ValueBytes, "size", 0, "override the bytes in a record's value")
 	flags.IntVar(&o.changes.Records, "records", 0, "override the records in a batch")
 	flags.IntVar(&o.changes.Batches, "batches", 0, "override the batches in a request")
@@ -59,13 +67,16 @@ func parseOptions(args []string) (o options, err error) {
 	}
 	named := strings.Split(*only, ",")
 	o.only, o.brokers = rowNames(named...), slices.Compact(slices.Sorted(strings.SplitSeq(*brokers, ",")))
-	if len(o.homes) > 0 || len(o.wasmFlush) > 0 {
+	if len(o.homes) > 0 || len(o.wasmFlush) > 0 || len(o.cores) > 0 {
 		o.brokers = []string{weirName}
 	}
 	o.runTime, o.runBytes = time.Duration(*seconds*float64(time.Second)), *mebibytes<<20
+	o.results = flags.Args()
 
 	switch c := o.changes; {
-	case flags.NArg() > 0:
+	case o.chartPath != "" && flags.NArg() == 0:
+		return o, errors.New("-chart needs the files that -json wrote, after the flags")
+	case o.chartPath == "" && flags.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q: name rows with -only", flags.Arg(0))
 	case o.rounds < 1 || o.runTime <= 0 || o.crowd < 1:
 		return o, errors.New("-rounds, -seconds and -crowd must be above 0")

@@ -23,6 +23,7 @@ type producer struct {
 	next      int
 	sequences []int32 // by lane
 	sent      volume
+	newKeys   bool
 }
 
 func newProducer(c *connection, t topic, requests [][]laneBatch, effects effectsByLength) (*producer, error) {
@@ -77,6 +78,9 @@ func (p *producer) pump(inFlight int, end time.Time, maxBytes int64) error {
 func (p *producer) produce() error {
 	f := &p.frames[p.next]
 	p.next = (p.next + 1) % len(p.frames)
+	if p.newKeys {
+		f.rekey()
+	}
 	f.stamp(p.sequences)
 	p.sent.add(volume{int64(len(f.slots)) * int64(f.recordsPerBatch), int64(len(f.bytes))})
 	_, err := p.Write(f.bytes)

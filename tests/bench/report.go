@@ -38,6 +38,17 @@ func (u unit) merit(score float64) float64 {
 	return score
 }
 
+func (u unit) medianOf(samples []sample) float64 {
+	var scores []float64
+	for _, s := range samples {
+		scores = append(scores, u.score(s))
+	}
+	return median(scores)
+}
+
+// formatRatio rounds down, so that a miss never reads as the goal.
+func formatRatio(ratio float64) string { return fmt.Sprintf("%.2fx", math.Floor(ratio*100)/100) }
+
 func formatThousands(n float64) string { return fmt.Sprintf("%.1f k", n/1e3) }
 
 func formatSeconds(seconds float64) string {
@@ -102,8 +113,7 @@ func (r *row) cells() []string {
 	case r.Failure != "":
 		met = "failed"
 	case r.Ratio > 0:
-		// Rounded down, so that a miss never reads as the goal.
-		ratio, met = fmt.Sprintf("%.2fx", math.Floor(r.Ratio*100)/100), "no"
+		ratio, met = formatRatio(r.Ratio), "no"
 		if r.Ratio >= r.Goal {
 			met = "yes"
 		}
@@ -135,23 +145,32 @@ type report struct {
 	Rows      []row
 }
 
-func (r report) markdown() string {
+func (r report) markdown() string { return table(r.Kafka, r.Rows, provenance(r.Arguments, r.Hardware)) }
+
+func table(kafkaVersion string, rows []row, footnote string) string {
 	var text strings.Builder
-	text.WriteString("| Workload | Score | Kafka " + r.Kafka + " | Weir | Ratio | Goal | Met |\n")
+	text.WriteString("| Workload | Score | Kafka " + kafkaVersion + " | Weir | Ratio | Goal | Met |\n")
 	text.WriteString("| --- | --- | ---: | ---: | ---: | ---: | --- |\n")
-	for _, row := range r.Rows {
+	for _, row := range rows {
 		text.WriteString(row.line() + "\n")
 	}
-	text.WriteString(provenance(r.Arguments, r.Hardware))
-	if slices.ContainsFunc(r.Rows, func(r row) bool { return r.KafkaStillWarming }) {
+	text.WriteString(footnote)
+	if slices.ContainsFunc(rows, func(r row) bool { return r.KafkaStillWarming }) {
 		text.WriteString("\n† Kafka's warm-up ended before its score had levelled, so the ratio may flatter Weir. Raise `-warm`.\n")
 	}
 	return text.String()
 }
 
 func provenance(args []string, hardware string) string {
-	command := append([]string{"go run ./tests/bench"}, args...)
-	return fmt.Sprintf("\nMeasured with `%s` on %s.\n", strings.Join(command, " "), hardware)
+	return provenanceOfAll([][]string{args}, hardware)
+}
+
+func provenanceOfAll(runs [][]string, hardware string) string {
+	var commands []string
+	for _, args := range runs {
+		commands = append(commands, "`"+strings.Join(append([]string{"go run ./tests/bench"}, args...), " ")+"`")
+	}
+	return fmt.Sprintf("\nMeasured with %s on %s.\n", strings.Join(commands, ", then "), hardware)
 }
 
 func writeJSON(path string, figures any) error {

@@ -62,9 +62,9 @@ func (b *bench) measureEmpty(ctx context.Context, name string, rows *[2]row) err
 // measureCrowded puts a record in each of many partitions and takes the memory. Then it kills the broker, and times
 // a new one until every record has been read back. It does so once, since Kafka takes long.
 func (b *bench) measureCrowded(ctx context.Context, name string, rows *[2]row) (err error) {
-	partitions, limit := b.crowd, ""
+	partitions, limit := b.crowdOf(name), ""
 	if name == weirName {
-		partitions, limit = partitions*weirPartitionFactor, fmt.Sprintf(" under `ulimit -n %d`", weirOpenFiles)
+		limit = fmt.Sprintf(" under `ulimit -n %d`", weirOpenFiles)
 	}
 	on, err := b.launcher.start(ctx, name, proc.Weir{OpenFiles: weirOpenFiles})
 	if err != nil {
@@ -96,6 +96,14 @@ func (b *bench) measureCrowded(ctx context.Context, name string, rows *[2]row) (
 	rows[1].note(name, time.Since(began).Seconds())
 	rows[1].Details[name] = fmt.Sprintf("%d partitions", partitions)
 	return nil
+}
+
+// crowdOf returns how many partitions the named broker must hold.
+func (b *bench) crowdOf(name string) int {
+	if name == weirName {
+		return b.crowd * weirPartitionFactor
+	}
+	return b.crowd
 }
 
 // populate makes topics on their default settings, with one record in each partition.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
@@ -24,6 +25,8 @@ type sample struct {
 // trial is a fresh topic on one broker, with the connections that load it.
 type trial struct {
 	workload
+	bench     *bench
+	requests  load
 	broker    *broker
 	topic     topic
 	control   *connection
@@ -33,11 +36,12 @@ type trial struct {
 	errand    errand
 	clients   []*kgo.Client
 	retired   volume // what earlier producers sent
+	remark    string // for the table, beside the broker's score
 }
 
 // open creates the topic and sends each connection's first request, so that no run times the setting up.
-// A topic that is to be fetched gets fillBytes of records. The trial must be closed even if this fails.
-func (t *trial) open(requests load, fillBytes int64) (err error) {
+// The trial must be closed even if this fails.
+func (t *trial) open() (err error) {
 	if t.control, err = t.connect(); err != nil {
 		return err
 	}
@@ -48,20 +52,31 @@ func (t *trial) open(requests load, fillBytes int64) (err error) {
 		t.errand, err = t.prepare(t)
 		return err
 	}
-	if err := t.replaceProducers(requests); err != nil {
-		return err
+	if t.besideIdle {
+		if err := t.openIdleCrowd(); err != nil {
+			return err
+		}
 	}
 	if t.activity != fetching {
-		fillBytes = 0
-	}
-	if err := t.produce(time.Now().Add(time.Minute), fillBytes); err != nil {
+		_, err := t.fill(0)
 		return err
 	}
-	ends, err := t.topic.readBack(t.control, t.sent().Records)
-	if err != nil || t.activity != fetching {
+	ends, err := t.fill(min(fetchedBytes, t.bench.runBytes))
+	if err != nil {
 		return err
 	}
 	return t.openConsumers(ends)
+}
+
+// fill connects the producers and has them send about so many bytes, and at least a request each. It returns the end offsets.
+func (t *trial) fill(bytes int64) ([]int64, error) {
+	if err := t.replaceProducers(t.requests); err != nil {
+		return nil, err
+	}
+	if err := t.produce(time.Now().Add(time.Minute), bytes); err != nil {
+		return nil, err
+	}
+	return t.topic.readBack(t.control, t.sent().Records)
 }
 
 // replaceProducers connects a new producer for each connection of the load.
@@ -77,6 +92,7 @@ func (t *trial) replaceProducers(requests load) error {
 		if err != nil {
 			return err
 		}
+		p.newKeys = t.newKeys
 		t.producers = append(t.producers, p)
 	}
 	return nil
@@ -102,8 +118,12 @@ func (t *trial) openConsumers(ends []int64) error {
 	return nil
 }
 
-func (t *trial) connect() (*connection, error) {
-	c, err := dial(t.broker.Addr)
+func (t *trial) connect() (c *connection, err error) {
+	if t.overTLS {
+		c, err = t.broker.tls.dial()
+	} else {
+		c, err = dial(t.broker.Addr)
+	}
 	if err == nil {
 		t.sockets = append(t.sockets, c)
 	}
@@ -214,15 +234,21 @@ func (t *trial) echo(end time.Time) (float64, error) {
 		if err := p.produce(); err != nil {
 			return 0, err
 		}
-		got, err := receiveRecords(t.control, request)
+		err := p.expectDelivery(t.control, request, lane)
 		delays = append(delays, time.Since(began).Seconds())
 		if err = errors.Join(p.awaitAcknowledgement(), err); err != nil {
 			return 0, err
 		}
-		if got[lane].nextOffset != int64(p.sequences[lane]) {
-			return 0, fmt.Errorf("a waiting Fetch ended at offset %d, not %d", got[lane].nextOffset, p.sequences[lane])
-		}
 	}
 	slices.Sort(delays)
 	return delays[int(math.Ceil(0.99*float64(len(delays))))-1], nil
+}
+
+// expectDelivery reads the reply to a waiting Fetch, which must end with the producer's latest batch on that lane.
+func (p *producer) expectDelivery(c *connection, request *kmsg.FetchRequest, lane int32) error {
+	got, err := receiveRecords(c, request)
+	if err == nil && got[lane].nextOffset != int64(p.sequences[lane]) {
+		return fmt.Errorf("a waiting Fetch ended at offset %d, not %d", got[lane].nextOffset, p.sequences[lane])
+	}
+	return err
 }

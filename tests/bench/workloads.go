@@ -46,6 +46,10 @@ type workload struct {
 	goal     float64
 	group    string
 	prepare  func(*trial) (errand, error) // for onErrand
+
+	newKeys    bool // no key is sent twice
+	overTLS    bool
+	besideIdle bool // the broker also holds a crowd of silent connections
 }
 
 // scaffoldName is what the stock partitioner scaffold is loaded as.
@@ -84,7 +88,7 @@ func inGroup(group string, workloads ...workload) []workload {
 
 // allWorkloads are in the order in which they run.
 func allWorkloads() []workload {
-	return slices.Concat(goalWorkloads(), coordinatorWorkloads())
+	return slices.Concat(goalWorkloads(), coordinatorWorkloads(), clientWorkloads(), shapeWorkloads())
 }
 
 func goalWorkloads() []workload {

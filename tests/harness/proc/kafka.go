@@ -42,6 +42,8 @@ func Need(programs ...string) error {
 // Kafka is a copy of Apache Kafka's jars.
 type Kafka struct {
 	Classpath string
+	// MoreListeners are for Start, each as NAME://HOST:PORT.
+	MoreListeners []string
 }
 
 // FetchKafka returns the copy in the checkout's .cache folder, which Maven
@@ -89,7 +91,7 @@ func (k Kafka) Start(ctx context.Context, dir string, properties ...string) (ser
 	if err != nil {
 		return nil, err
 	}
-	lines := append(singleBroker(s, controller), properties...)
+	lines := append(k.singleBroker(s, controller), properties...)
 	if err := os.WriteFile(file, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
 		return nil, err
 	}
@@ -104,12 +106,12 @@ func (k Kafka) Start(ctx context.Context, dir string, properties ...string) (ser
 }
 
 // singleBroker is the least that Kafka must be told to run alone.
-func singleBroker(s *Server, controller string) []string {
+func (k Kafka) singleBroker(s *Server, controller string) []string {
 	return []string{
 		"node.id=1",
 		"process.roles=broker,controller",
 		"log.dirs=" + s.DataDir,
-		"listeners=PLAINTEXT://" + s.Addr + ",CONTROLLER://" + controller,
+		"listeners=" + strings.Join(append([]string{"PLAINTEXT://" + s.Addr, "CONTROLLER://" + controller}, k.MoreListeners...), ","),
 		"controller.listener.names=CONTROLLER",
 		"controller.quorum.voters=1@" + controller,
 		"offsets.topic.replication.factor=1",
