@@ -60,7 +60,7 @@ func (k Kafka) Bench(ctx context.Context, b Benchmark) (err error) {
 		// The client's limit must not be what refuses a large record.
 		batchBytes := kgo.ProducerBatchMaxBytes(int32(max(DefaultBatchBytes, b.Size+LeastBatchBytes)))
 		return k.newClient(append(append(options, batchBytes), boundedDelivery()...)...)
-	}, k.benchProgress())
+	}, k.benchProgress(b.Plan))
 	if errors.Is(err, kerr.MessageTooLarge) {
 		return fmt.Errorf("%w\nLower --size, or raise the topic's limit with --set max.message.bytes=SIZE", err)
 	} else if err != nil {
@@ -113,14 +113,17 @@ func (b Benchmark) cleanUp(ctx context.Context, admin *kadm.Client) (failures er
 	return failures
 }
 
-func (o Output) benchProgress() func(load.Progress) {
+func (o Output) benchProgress(plan load.Plan) func(load.Progress) {
 	var last load.Progress
 	return func(now load.Progress) {
 		rate := func(records int64) string {
 			return number(int64(float64(records) / (now.Elapsed - last.Elapsed).Seconds()))
 		}
-		o.Note("%6v  produced %9s/s  consumed %9s/s  lag %s", now.Elapsed.Round(time.Second),
-			rate(now.Produced-last.Produced), rate(now.Consumed-last.Consumed), number(now.Lag))
+		line := fmt.Sprintf("%6v  produced %9s/s", now.Elapsed.Round(time.Second), rate(now.Produced-last.Produced))
+		if plan.Consumers > 0 {
+			line += fmt.Sprintf("  consumed %9s/s  lag %s", rate(now.Consumed-last.Consumed), number(now.Lag))
+		}
+		o.Note("%s", line)
 		last = now
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,19 +138,20 @@ func (r Remote) DeleteGroup(ctx context.Context, name string) error {
 	return r.Print(deleted, func(page *Page) { page.Line("Deleted group %s and its offsets.", name) })
 }
 
-// ParseResetTarget reads where a reset goes into it.
+// ParseResetTarget reads where a reset goes into it. It takes what Position does, but for -N.
 func ParseResetTarget(text string, reset *broker.Reset) error {
-	reset.Offset, reset.Time = nil, time.Time{}
-	if text == "earliest" {
-		reset.Offset = new(int64)
-	} else if text == "latest" {
-		reset.Offset = new(int64(math.MaxInt64))
-	} else if offset, err := strconv.ParseInt(text, 10, 64); err == nil && offset >= 0 {
-		reset.Offset = &offset
-	} else if back, err := time.ParseDuration(text); err == nil && back > 0 {
-		reset.Time = time.Now().Add(-back)
-	} else if reset.Time, err = time.Parse(time.RFC3339, text); err != nil {
+	var p Position
+	if err := p.Parse(text); err != nil || (p.last != nil && *p.last > 0) {
 		return errors.New("give earliest, latest, an offset, a time such as 2026-05-01T08:00:00Z, or how long ago, such as 90m")
+	}
+	reset.Offset, reset.Time = nil, time.Time{}
+	switch {
+	case p.time != nil:
+		reset.Time = *p.time
+	case p.last != nil:
+		reset.Offset = new(int64(math.MaxInt64))
+	default:
+		reset.Offset = cmp.Or(p.offset, new(int64))
 	}
 	return nil
 }

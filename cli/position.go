@@ -18,16 +18,16 @@ type Position struct {
 	time         *time.Time
 }
 
-// Parse takes start, end, an offset, -N for the last N offsets, a time or date, or how long ago.
+// Parse takes start (or earliest), end (or latest), an offset, -N for the last N offsets, a time or date, or how long ago.
 func (p *Position) Parse(text string) error {
 	offset, notOffset := strconv.ParseInt(text, 10, 63)
 	age, notAge := time.ParseDuration(text)
 	moment, notMoment := time.Parse(time.RFC3339, text)
 	day, notDay := time.Parse(time.DateOnly, text)
 	switch {
-	case text == "start":
+	case text == "start" || text == "earliest":
 		*p = Position{}
-	case text == "end":
+	case text == "end" || text == "latest":
 		*p = Position{last: new(int64)}
 	case notOffset == nil && offset < 0:
 		*p = Position{last: new(-offset)}

@@ -3,6 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +21,9 @@ func newPluginLoadCommand() *cobra.Command {
 		Short: "Check a module, store it in a running broker and switch its topics to it",
 		Args:  arguments(1, 1),
 		PreRunE: func(_ *cobra.Command, args []string) (err error) {
-			wasm, err = plugins.ReadModule(args[0])
+			if wasm, err = plugins.ReadModule(args[0]); errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("there is no file %s\n`weir plugin build` makes one from a plugin's project", args[0])
+			}
 			return err
 		},
 	}, func(ctx context.Context, remote cli.Remote, args []string) error {
@@ -31,7 +36,7 @@ func newPluginLoadCommand() *cobra.Command {
 func newPluginListCommand() *cobra.Command {
 	return adminCommand(&cobra.Command{
 		Use:   "list [NAME]",
-		Short: "List the policies and their topics, or one's versions and parameters",
+		Short: "List the policies with their calls, traps and topics, or one's versions and parameters",
 		Args:  arguments(0, 1),
 	}, func(ctx context.Context, remote cli.Remote, args []string) error {
 		return remote.ListPlugins(ctx, args...)

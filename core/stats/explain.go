@@ -204,6 +204,9 @@ func (w *watch) pace() []Finding {
 		remedy = fmt.Sprintf("Add consumers: the topic's partitions allow %d, and the group has %d. Or make the work on each record quicker.",
 			partitions, w.now.Consumers)
 	}
+	if w.now.Fetches == nil {
+		remedy += " Its fetches could not be told from others', so they may be a cause too: give it a client.id of its own."
+	}
 	if gain := w.committed - w.produced; gain > 0 {
 		left := time.Duration(min(float64(w.now.Backlog())/gain, 1e9) * float64(time.Second))
 		return found("catching-up", remedy, "The group is catching up, and needs about %v at the application's pace.%s", left.Round(time.Second), w.polls())
@@ -217,7 +220,7 @@ func (w *watch) polls() (sentences string) {
 		sentences += fmt.Sprintf(" Its consumers poll every %.2f s.", *p.AverageSeconds)
 	}
 	if p := w.group.Polls; p.IdleRatio != nil {
-		sentences += fmt.Sprintf(" They spend %.0f%% of their time outside poll.", 100*(1-*p.IdleRatio))
+		sentences += fmt.Sprintf(" It spends %.0f%% of its time outside poll.", 100*(1-*p.IdleRatio))
 	}
 	return sentences
 }

@@ -38,7 +38,8 @@ func (t *telemetry) polls(fromJava bool) (polls stats.Polls) {
 	if millis, ok := t.gauges[longestPollGap]; ok {
 		polls.LongestSeconds = new(millis / 1000)
 	}
-	if ratio, ok := t.gauges[pollIdleRatio]; ok {
+	// librdkafka sends 0 for an average of no polls.
+	if ratio, ok := t.gauges[pollIdleRatio]; ok && (fromJava || ratio > 0) {
 		// Java divides the time in poll by itself plus the time from one poll's start to the next, so idle reads 0.5.
 		if ratio = min(ratio, 1); fromJava {
 			ratio = min(ratio/(1-ratio), 1)

@@ -97,6 +97,12 @@ func TestWrongAddressesGetAdvice(t *testing.T) {
 	check(cli.ExitUnreachable, "--admin", "9644", "not HOST:PORT")
 	r.Stop()
 	check(cli.ExitUnreachable, "--admin", r.Admin, "`weir serve` is running")
+
+	module := filepath.Join(t.TempDir(), "mine.wasm")
+	wantPhrases(t, weir(t, "plugin", "load", module, "--admin", r.Admin).stderr, "`weir plugin build`")
+	harness.Must(t, os.WriteFile(module, nil, 0o600))
+	wantPhrases(t, weir(t, "plugin", "load", module, "--admin", r.Admin).stderr, "`weir serve` is running", "Give --admin")
+	wantPhrases(t, weir(t, "plugin", "load", module, "--broker", r.Addr).stderr, "takes no --broker", "Give --admin")
 }
 
 func TestUnsetRemovesStoredValuesAndDefaults(t *testing.T) {

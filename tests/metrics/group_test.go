@@ -57,6 +57,8 @@ func TestResetMovesOffsetsDurably(t *testing.T) {
 	r.says(cli.ExitNotFound, "group reset billing orders --to 0 --partition 0,2", "no partition 2")
 	r.says(cli.ExitUsage, "group reset billing orders", "--to")
 	r.says(cli.ExitUsage, "group reset billing orders --to yesterday", "earliest")
+	r.says(cli.ExitUsage, "group reset billing orders --to -5", "earliest")
+	r.says(0, "group reset billing orders --to end --dry-run", "0 3 15 0")
 	want(3, 1)
 	r.says(0, "group reset billing orders --to 2h")
 	want(10, 4)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"weir/core/broker"
 	"weir/protocol/admin"
 	"weir/sdk/abi"
 	"weir/tests/harness"
@@ -26,6 +27,9 @@ func TestManualListsEveryMetric(t *testing.T) {
 	exposition := r.exposition()
 	if !regexp.MustCompile(`\nweir_plugin_calls_total\{plugin="at-once",version="\w{12}"\} [1-9]`).MatchString(exposition) {
 		t.Error("the plugin's calls are not counted")
+	}
+	if plugin := decoded[[]broker.PluginListing](r, "plugin list at-once")[0]; plugin.Work == nil || plugin.Work.Calls == 0 {
+		t.Errorf("the plugin's calls are not listed: %+v", plugin)
 	}
 	var served []string
 	for _, m := range regexp.MustCompile(`# HELP (weir_\w+) (.*)\n# TYPE \w+ (\w+)`).FindAllStringSubmatch(exposition, -1) {

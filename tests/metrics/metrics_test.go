@@ -145,6 +145,8 @@ func TestPushedPollsAreShownOnlyWhileKnown(t *testing.T) {
 	push(nil, kmsg.PushTelemetryRequest{Metrics: pollMetrics(t, "stranger", 1, 1, 1)})
 	push(nil, kmsg.PushTelemetryRequest{Metrics: pollMetrics(t, "billing", math.NaN(), math.Inf(1), -1)})
 	r.wantAbsent("between_polls", "idle_ratio")
+	push(nil, kmsg.PushTelemetryRequest{Metrics: pollMetrics(t, "billing", math.NaN(), math.NaN(), 0)})
+	r.wantAbsent("idle_ratio")
 
 	push(nil, kmsg.PushTelemetryRequest{Metrics: good})
 	r.wantValues(map[string]float64{
