@@ -10,6 +10,9 @@ RACE = $(shell command -v $$(go env CC) >/dev/null && [ "$$(go env CGO_ENABLED)"
 # -parallel: those tests mostly wait, so more of them fit than there are cores.
 GO_TEST := go test -count=1 -parallel 4
 
+# The property tests try the same cases on every run, unless told otherwise.
+export RAPID_SEED ?= 1
+
 # docs/install.md describes these.
 PREFIX = /usr/local
 VERSION = $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -17,7 +20,7 @@ PLATFORMS = linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 TRIMPATH = -trimpath
 BUILD_RELEASE = CGO_ENABLED=0 go build $(TRIMPATH) -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: run build install dist test lint compat compat-full powercut mutants soak demo bench bench-homes bench-plugins
+.PHONY: run build install dist test lint linter compat compat-full powercut mutants soak demo bench bench-homes bench-plugins
 
 run: build
 	exec bin/weir serve --config broker.toml $(ARGS)
@@ -47,6 +50,8 @@ lint: $(LINT)
 	go vet -tags compat ./...
 	$(LINT) run ./...
 	GOOS=wasip1 GOARCH=wasm $(LINT) run --tests=false --disable unused ./sdk/... ./plugins/bundled/...
+
+linter: $(LINT)
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

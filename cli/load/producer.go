@@ -51,7 +51,7 @@ func (r *run) produce(ctx context.Context, client *kgo.Client) {
 	for sent := 0; ; sent++ {
 		due := time.Now()
 		// A paced run may finish a little late, so that a pause near its end costs no records.
-		overdue := due.Sub(start) > r.Duration+r.Duration/10
+		overdue := sent > 0 && due.Sub(start) > r.Duration+r.Duration/10
 		if r.Rate > 0 {
 			due = start.Add(time.Duration(float64(sent) * float64(time.Second) / float64(r.Rate)))
 		}

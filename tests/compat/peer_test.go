@@ -22,7 +22,8 @@ func fetchKafka(t *testing.T) proc.Kafka {
 
 func startKafka(t *testing.T) *proc.Server {
 	t.Helper()
-	server, err := fetchKafka(t).Start(t.Context(), t.TempDir(), "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=250")
+	server, err := fetchKafka(t).Start(t.Context(), t.TempDir(), "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=250",
+		proc.KafkaNeverFenced)
 	harness.Must(t, err)
 	t.Cleanup(server.Close)
 	return server

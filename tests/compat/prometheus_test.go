@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -102,14 +103,12 @@ func (p prometheus) checkDashboard() {
 
 // checkAlerts requires that each rule is evaluated, and goes by metrics that exist.
 func (p prometheus) checkAlerts() {
-	var data struct {
-		Groups []struct {
-			Rules []struct{ Name, Query, Health string }
-		}
-	}
-	if !p.ask("rules", &data) || len(data.Groups) != 1 {
-		p.t.Fatal("Prometheus has not loaded the alert rules")
-	}
+	type alert struct{ Name, Query, Health string }
+	var data struct{ Groups []struct{ Rules []alert } }
+	harness.Eventually(p.t, "Prometheus to load and try the alert rules", func() bool {
+		return p.ask("rules", &data) && len(data.Groups) == 1 &&
+			!slices.ContainsFunc(data.Groups[0].Rules, func(rule alert) bool { return rule.Health == "unknown" })
+	})
 	for _, rule := range data.Groups[0].Rules {
 		if rule.Health != "ok" {
 			p.t.Errorf("the health of %s is %s", rule.Name, rule.Health)

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"weir/tests/harness"
+	"weir/tests/harness/proc"
 )
 
 // browser is one tab of a headless Chromium.
@@ -25,6 +26,7 @@ func openBrowser(t *testing.T, address string) browser {
 	program, err := exec.LookPath("chromium")
 	harness.Must(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.StartTimeout(proc.Patience), chromedp.WSURLReadTimeout(proc.Patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)

@@ -64,6 +64,7 @@ var kafkaProperties = []string{
 	"group.consumer.assignment.interval.ms=0",
 	"group.consumer.assignor.offload.enable=false",
 	"log.initial.task.delay.ms=86400000",
+	proc.KafkaNeverFenced,
 }
 
 const weirConfig = `[broker]

@@ -3,6 +3,7 @@ package harness
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -21,7 +22,8 @@ func At(t testing.TB, addr string) Endpoint { return Endpoint{Addr: addr, t: t} 
 // Client returns a new franz-go client, which is closed when the test ends.
 func (e Endpoint) Client(opts ...kgo.Opt) *kgo.Client {
 	e.t.Helper()
-	client, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(e.Addr)}, opts...)...)
+	// A request that is sent again for being slow could get another answer.
+	client, err := kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(e.Addr), kgo.RequestTimeoutOverhead(time.Minute)}, opts...)...)
 	Must(e.t, err)
 	e.t.Cleanup(client.Close)
 	return client

@@ -54,7 +54,8 @@ func (c Case) Check(t *testing.T, client Client, rate int) {
 	t.Helper()
 	broker := harness.Start(t)
 	outcome := c.Run(t, broker.Addr, client, rate)
-	if outcome.Live.OutOfOrder > 0 && outcome.Live.Lost+outcome.Replay.Lost == 0 && strings.Contains(broker.Log(), "raise lane.settle.ms") {
+	disorder, loss := outcome.Live.OutOfOrder+outcome.Replay.OutOfOrder, outcome.Live.Lost+outcome.Replay.Lost
+	if disorder > 0 && loss == 0 && strings.Contains(broker.Log(), "raise lane.settle.ms") {
 		t.Logf("the producer stalled for longer than lane.settle.ms: running again with %s", patientSettle)
 		c.settings = append(slices.Clone(c.settings), patientSettle)
 		outcome = c.Run(t, harness.Start(t).Addr, client, rate)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/IBM/sarama"
 )
@@ -58,6 +59,7 @@ func saramaMember(ctx context.Context, job groupJob, member int) error {
 	if job.pulse > 0 {
 		config.Consumer.Offsets.AutoCommit.Interval = job.pulse
 		config.Consumer.Group.Heartbeat.Interval = job.pulse
+		config.Consumer.Group.Session.Timeout = 45 * time.Second // as in the other clients
 		config.Metadata.RefreshFrequency = job.pulse
 		// A waiting Fetch holds up the one connection, which commits and heartbeats share.
 		config.Consumer.MaxWaitTime = job.pulse / 2

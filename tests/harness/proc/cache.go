@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
+	"time"
 )
 
 // Cached returns the folder of that name in the checkout's .cache. The first time, fill must make the folder `into`,
-// whose parent it may use for other files. The folder appears whole or not at all.
+// whose parent it may use for other files. The folder appears whole or not at all. A fill that fails is tried again.
 func Cached(ctx context.Context, name string, fill func(into string) error) (string, error) {
 	root, err := Root(ctx)
 	if err != nil {
@@ -22,20 +24,55 @@ func Cached(ctx context.Context, name string, fill func(into string) error) (str
 	if err := os.MkdirAll(cache, 0o750); err != nil {
 		return "", err
 	}
-	staging, err := os.MkdirTemp(cache, "download-")
+	err = locked(folder+".lock", func() error {
+		if exists(folder) { // another process got there first
+			return nil
+		}
+		return Retry(ctx, func() error { return fillWhole(folder, fill) })
+	})
 	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(staging)
-	filled := filepath.Join(staging, name)
-	if err := fill(filled); err != nil {
 		return "", fmt.Errorf("fetching %s: %w", name, err)
 	}
-	// Another process may have got there first.
-	if err := os.Rename(filled, folder); err != nil && !exists(folder) {
-		return "", err
-	}
 	return folder, nil
+}
+
+func fillWhole(folder string, fill func(into string) error) error {
+	staging, err := os.MkdirTemp(filepath.Dir(folder), "download-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	filled := filepath.Join(staging, filepath.Base(folder))
+	if err := fill(filled); err != nil {
+		return err
+	}
+	return os.Rename(filled, folder)
+}
+
+// locked runs work while no other process or goroutine holds the lock of that path.
+func locked(path string, work func() error) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return err
+	}
+	return work()
+}
+
+// Retry gives a download three tries, since a registry may fail for a moment.
+func Retry(ctx context.Context, download func() error) error {
+	err := download()
+	for _, pause := range []time.Duration{2 * time.Second, 10 * time.Second} {
+		if err == nil || ctx.Err() != nil {
+			break
+		}
+		time.Sleep(pause)
+		err = download()
+	}
+	return err
 }
 
 func exists(path string) bool {

@@ -14,6 +14,9 @@ import (
 // KafkaVersion is the release of Apache Kafka that Weir is compared with.
 const KafkaVersion = "4.4.0"
 
+// KafkaNeverFenced is a property that keeps Kafka's controller from giving up its broker on a starved machine.
+const KafkaNeverFenced = "broker.session.timeout.ms=600000"
+
 //go:embed kafka-pom.xml
 var kafkaPOM []byte
 
@@ -59,8 +62,15 @@ func FetchJars(ctx context.Context, name string, pom []byte) (Kafka, error) {
 		if err := os.WriteFile(file, pom, 0o600); err != nil {
 			return err
 		}
-		return Run(ctx, "mvn", "--batch-mode", "--quiet", "--file", file, "dependency:copy-dependencies",
-			"-Dkafka.version="+KafkaVersion, "-DoutputDirectory="+into)
+		root, err := Root(ctx)
+		if err != nil {
+			return err
+		}
+		// Two Mavens that download the same file into the user's repository can spoil it.
+		return locked(filepath.Join(root, ".cache", "maven.lock"), func() error {
+			return Run(ctx, "mvn", "--batch-mode", "--quiet", "--update-snapshots", "--file", file, "dependency:copy-dependencies",
+				"-Dkafka.version="+KafkaVersion, "-DoutputDirectory="+into)
+		})
 	})
 	if err != nil {
 		return Kafka{}, err

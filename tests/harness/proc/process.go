@@ -13,7 +13,7 @@ import (
 )
 
 // Patience bounds every wait. It is long, so that only a hang exceeds it.
-const Patience = 2 * time.Minute
+const Patience = 4 * time.Minute
 
 // Server is a broker's process. It can be stopped and started again, on the
 // same ports and data. Its methods are not for concurrent use, but for Log.

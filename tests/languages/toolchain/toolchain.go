@@ -26,7 +26,7 @@ func Prepare(ctx context.Context) error {
 	prefix := filepath.Join(root, ".cache", "rust-"+rustVersion)
 	installed := filepath.Join(prefix, "installed")
 	if _, err := os.Stat(installed); err != nil {
-		if err := installRust(ctx, prefix); err != nil {
+		if err := proc.Retry(ctx, func() error { return installRust(ctx, prefix) }); err != nil {
 			return err
 		}
 		if err := os.WriteFile(installed, nil, 0o600); err != nil {
