@@ -35,6 +35,9 @@ func (p *Params) String(name, byDefault, doc string) string {
 
 // Refuse rejects the values. Whoever tried to set them sees the first reason given.
 func (p *Params) Refuse(reason string) {
+	if reason == "" {
+		reason = "no reason given"
+	}
 	if p.refusal == "" {
 		p.refusal = reason
 	}
