@@ -18,7 +18,7 @@ import (
 //	sender   producer id, connection, host, client id, hashes, floor, stamps (a count, then each: count, timestamp):
 //	         what has been learnt of a producer, which the holds after it come from
 //	hold     order key, position in its queue, lane, count, waits (a count, then each: lane, count),
-//	         partition, flags, codec, producer id, epoch, timestamp, the record from its key on
+//	         partition, flags, codec, level, producer id, epoch, timestamp, the record from its key on
 //	release  order key, how many runs leave the front of its queue
 const (
 	stepSender = iota + 1
@@ -103,7 +103,7 @@ func appendHold(dst, key []byte, position int, r *run, record heldRecord) []byte
 	}
 	flags := flagIf(r.to.Moved, flagMoved) | flagIf(r.traits.Transactional, flagTransactional) |
 		flagIf(r.traits.LogAppendTime, flagLogAppendTime) | flagIf(r.guessed, flagGuessed)
-	for _, number := range append(numbers, r.to.Partition, flags, int32(r.traits.Codec)) {
+	for _, number := range append(numbers, r.to.Partition, flags, int32(r.traits.Codec), r.traits.Level) {
 		dst = kbin.AppendVarint(dst, number)
 	}
 	dst = kbin.AppendVarint(kbin.AppendVarlong(dst, r.traits.ProducerID), int32(r.traits.ProducerEpoch))
@@ -158,7 +158,7 @@ func (a *Aligner) applyHold(r *kbin.Reader, from *sender) error {
 	held.guessed = flags&flagGuessed != 0
 	held.traits = batch.Traits{
 		Transactional: flags&flagTransactional != 0, LogAppendTime: flags&flagLogAppendTime != 0,
-		Codec: batch.Codec(r.Varint()), ProducerID: r.Varlong(), ProducerEpoch: int16(r.Varint()),
+		Codec: batch.Codec(r.Varint()), Level: r.Varint(), ProducerID: r.Varlong(), ProducerEpoch: int16(r.Varint()),
 	}
 	record := heldRecord{timestamp: r.Varlong(), body: r.VarintBytes()}
 	if q := a.queues[string(key)]; from == nil || len(record.body) == 0 || position < 0 || (position > 0 && (q == nil || position > len(q.runs))) {

@@ -192,6 +192,9 @@ func (k *keyScanner) scan(r *Router, l *log.Log, from, until int64, visit func(b
 		for len(records) > 0 && records[0].Offset < from {
 			records = records[1:]
 		}
+		if len(records) == 0 { // as compaction can leave it
+			return true, nil
+		}
 		k.keys = resized(k.keys, len(records))
 		if err := k.placer.orderKeys(r, records, k.keys); err != nil {
 			return false, k.blame(r, l.Partition(), records, err)
