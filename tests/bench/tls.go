@@ -31,10 +31,11 @@ func newTLSListener(dir string) (l *tlsListener, err error) {
 	return l, err
 }
 
-// weirSections keep the plain listener first, where the flags apply.
+// weirSections keep the plain listener first, so that --listen replaces its address.
 func (l *tlsListener) weirSections() []string {
 	return []string{
-		"[listeners.plain]", "[listeners.tls]", fmt.Sprintf("listen = %q", l.addr),
+		"[listeners.plain]", `listen = "127.0.0.1:0"`,
+		"[listeners.tls]", fmt.Sprintf("listen = %q", l.addr),
 		fmt.Sprintf("tls-certificate = %q", l.files+".pem"), fmt.Sprintf("tls-key = %q", l.files+".key"),
 	}
 }
