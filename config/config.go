@@ -5,13 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 
 	"weir/core/catalog"
+	"weir/core/fault"
 )
 
 // What a node uses when neither a flag nor the file says otherwise.
@@ -118,32 +117,7 @@ func (c *Config) Locate(err error) error {
 	if refusal.Topic != "" {
 		section = []string{topicsSection, refusal.Topic}
 	}
-	values := c.Topics.Defaults
-	for _, topic := range c.Topics.Topics {
-		if topic.Name == refusal.Topic {
-			values = topic.Settings
-		}
-	}
-	name := cmp.Or(namedParameter(values, err.Error()), refusal.Setting)
-	if name == "" && strings.Contains(err.Error(), partitionsKey) {
-		name = partitionsKey
-	}
-	return c.document.errorAt(c.document.find(section, name), err)
-}
-
-// namedParameter returns the policy parameter that a message speaks of, if any. A plugin refuses its parameters in
-// words alone, and knows them without their prefix.
-func namedParameter(values catalog.Values, message string) string {
-	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(` "':,;=`, r) })
-	names := slices.Sorted(maps.Keys(values))
-	for _, word := range words {
-		for _, name := range names {
-			if _, short, ok := strings.Cut(name, ".param."); ok && (word == name || word == short) {
-				return name
-			}
-		}
-	}
-	return ""
+	return c.document.errorAt(c.document.find(section, fault.Settings(err)...), err)
 }
 
 func setAddress(field *string, address string) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"weir/core/catalog"
+	"weir/core/fault"
 )
 
 const clean = `data-dir = "/srv/weir"
@@ -135,7 +136,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"[defaults]\npartitions = 2", "2", "num.partitions"},
 		{"[broker]\nlog.retention.ms = 1", "2", `"retention.ms" under [defaults]`},
 		{"[broker]\ndata-dir = 'x'", "2", "top of the file"},
-		{"[broker]\nnum.partitions = 3\nmax.partitions = 2", "1", "above max.partitions"},
+		{"[broker]\nnum.partitions = 3\nmax.partitions = 2", "2", "above max.partitions"},
 		{"retention.ms = 1", "1", "under [defaults]"},
 		{"num.partitions = 1", "1", "under [broker]"},
 		{"listen = ':1'", "1", "under [listeners.NAME]"},
@@ -200,9 +201,9 @@ func TestLocateNamesTheLineOfABrokersRefusal(t *testing.T) {
 	c := mustLoad(t, clean, Flags{})
 	refusal := errors.New("no")
 	for suffix, err := range map[string]error{
-		":22: no":   &catalog.FileError{Topic: "shop.orders", Setting: "flush.param.ms", Err: refusal},
+		":22: no":   &catalog.FileError{Topic: "shop.orders", Err: fault.About(refusal, "flush.ms", "flush.param.ms", "flush.policy")},
 		":19: no":   &catalog.FileError{Topic: "shop.orders", Err: refusal},
-		":17: no":   &catalog.FileError{Setting: "retention.ms", Err: refusal},
+		":17: no":   &catalog.FileError{Err: fault.About(refusal, "retention.ms")},
 		".toml: no": refusal,
 	} {
 		if got := c.Locate(err); !strings.HasSuffix(got.Error(), suffix) {

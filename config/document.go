@@ -105,20 +105,21 @@ func (d *document) text(key toml.Key) (string, error) {
 	return "", fmt.Errorf("%s takes one string, number or boolean, not a list or a date", key)
 }
 
-// find returns the key of a dotted name in a section, however it is quoted, or else the section's first key.
-func (d *document) find(section []string, name string) (found toml.Key) {
-	for _, key := range d.metadata.Keys() {
-		if len(key) < len(section) || !slices.Equal(key[:len(section)], section) {
-			continue
-		}
-		if dotted(key[len(section):]) == name {
-			return key
-		}
-		if found == nil {
-			found = key
+// find returns the key of the first of the dotted names that a section has, however it is quoted, or else the
+// section's first key.
+func (d *document) find(section []string, names ...string) toml.Key {
+	keys := slices.DeleteFunc(slices.Clone(d.metadata.Keys()), func(key toml.Key) bool {
+		return len(key) < len(section) || !slices.Equal(key[:len(section)], section)
+	})
+	for _, name := range names {
+		if i := slices.IndexFunc(keys, func(key toml.Key) bool { return dotted(key[len(section):]) == name }); i >= 0 {
+			return keys[i]
 		}
 	}
-	return found
+	if len(keys) == 0 {
+		return nil
+	}
+	return keys[0]
 }
 
 func dotted(parts []string) string { return strings.Join(parts, ".") }

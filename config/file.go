@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"weir/core/catalog"
+	"weir/core/fault"
 )
 
 // The file's sections:
@@ -29,8 +30,6 @@ const (
 	brokerSection    = "broker"
 	defaultsSection  = "defaults"
 	topicsSection    = "topics"
-
-	partitionsKey = "partitions"
 )
 
 var (
@@ -60,12 +59,12 @@ func (c *Config) read(path string) (err error) {
 	}
 	for _, listener := range c.Listeners {
 		if listener.Listen == "" {
-			return r.errorAt(r.find([]string{listenersSection, listener.Name}, ""),
+			return r.errorAt(r.find([]string{listenersSection, listener.Name}),
 				fmt.Errorf("listener %q has no address: add listen = %q", listener.Name, DefaultListen))
 		}
 	}
 	if err := c.Limits.Check(); err != nil {
-		return r.errorAt(r.find([]string{brokerSection}, ""), err)
+		return r.errorAt(r.find([]string{brokerSection}, fault.Settings(err)...), err)
 	}
 	return nil
 }
@@ -140,10 +139,10 @@ func (r *reader) setter(section toml.Key, name string) (func(value string) error
 	if err != nil {
 		return nil, err
 	}
-	if name == partitionsKey {
+	if name == catalog.PartitionsKey {
 		return func(value string) error { return setPartitions(topic, value) }, nil
 	}
-	return settingSetter(&topic.Settings, name, partitionsKey)
+	return settingSetter(&topic.Settings, name, catalog.PartitionsKey)
 }
 
 func (r *reader) topSetter(name string) (func(string) error, error) {
@@ -252,7 +251,7 @@ func (r *reader) explain(key toml.Key, sectionLength int, refusal error) error {
 		return fmt.Errorf("%s belongs at the top of the file, before any [section]", name)
 	case slices.Contains(listenerKeys, name):
 		return fmt.Errorf("%s belongs under [listeners.NAME]", name)
-	case name == partitionsKey:
+	case name == catalog.PartitionsKey:
 		return errors.New("partitions belongs under [topics.NAME]; its default is num.partitions under [broker]")
 	case sectionLength == 0 && catalog.CheckSettingName(name) == nil:
 		return fmt.Errorf("%s belongs under [defaults] or [topics.NAME]", name)

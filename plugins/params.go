@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"weir/core/fault"
 	"weir/core/policy"
 	"weir/sdk"
 	"weir/sdk/abi"
@@ -70,11 +71,11 @@ func parseParams(d sdk.Description, given policy.Params) (sdk.Values, error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		byDefault, declared := values[name]
 		if !declared {
-			return nil, unknownParam(name, values)
+			return nil, fault.About(unknownParam(name, values), name)
 		}
 		value, err := parseLike(byDefault, given[name])
 		if err != nil {
-			return nil, fmt.Errorf("its parameter %s %w, not %.80q", name, err, given[name])
+			return nil, fault.About(fmt.Errorf("its parameter %s %w, not %.80q", name, err, given[name]), name)
 		}
 		values[name] = value
 	}

@@ -102,6 +102,13 @@ func TestServeNamesTheLineOfAWrongPolicy(t *testing.T) {
 		"[topics.a]\nflush.policy = 'os'\nflush.param.colour = 'red'":    {"broker.toml:3: ", "colour"},
 		"[topics.a]\npartitions = 2\npartition.param.field = 'tenant'":   {"broker.toml:3: ", "partitioner"},
 		"[broker]\nmax.partitions = 5\n[topics.a]\n\npartitions = 2_000": {"broker.toml:5: ", "max.partitions"},
+
+		"[topics.a]\npartitions = 2\npartitioner = 'sticky'\n'partitions.active' = 3":        {"broker.toml:4: ", "partitions.active"},
+		"[topics.a]\nflush.policy = 'interval'\nflush.param.ms = -5":                         {"broker.toml:3: ", "ms must be"},
+		"[topics.a]\nflush.policy = 'interval'\nflush.param.bytes = 1\nflush.param.ms = 'x'": {"broker.toml:4: ", "whole number"},
+		"[topics.a]\nretention.ms = 1\nmin.insync.replicas = 2":                              {"broker.toml:3: ", "one broker"},
+		"[defaults]\nmin.compaction.lag.ms = 9\n[topics.a]\nmax.compaction.lag.ms = 5":       {"broker.toml:4: ", "is above"},
+		"[broker]\nmax.groups = 5\ngroup.consumer.max.session.timeout.ms = 5":                {"broker.toml:3: ", "session.timeout.ms"},
 	} {
 		dir := t.TempDir()
 		writeBrokerFile(t, dir, text)

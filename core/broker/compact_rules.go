@@ -16,11 +16,11 @@ func (d *draft) checkCompaction(before *topicView) error {
 	case !d.config.Cleanup.Compacts:
 		return nil
 	case d.mapping.DerivesKey:
-		return fault.New(kerr.InvalidConfig, "plugin %s derives its own order key, which a compacted topic cannot have: %s", d.mapping.Plugin, leftBehind)
+		return refuseSetting(partitionerSetting, "plugin %s derives its own order key, which a compacted topic cannot have: %s", d.mapping.Plugin, leftBehind)
 	case d.mapping.Routed() && d.mapping.Active < d.Partitions:
-		return fault.New(kerr.InvalidConfig, "a compacted topic uses all of its partitions, so it cannot have %s=%d: %s", activeSetting, d.mapping.Active, leftBehind)
+		return refuseSetting(activeSetting, "a compacted topic uses all of its partitions, so it cannot have %s=%d: %s", activeSetting, d.mapping.Active, leftBehind)
 	case before.router != nil && !d.mapping.Routed():
-		return fault.New(kerr.InvalidConfig, "a compacted topic cannot stop being routed, since producers would place its keys afresh: %s. "+
+		return refuseSetting(partitionerSetting, "a compacted topic cannot stop being routed, since producers would place its keys afresh: %s. "+
 			"Keep the partitioner, or take compact out of cleanup.policy", leftBehind)
 	}
 	return nil
@@ -37,7 +37,7 @@ func (d *draft) checkReplicas(before *topicView, limits catalog.Limits) error {
 	if wanted == 1 || limits.IgnoreReplication || (before.config != nil && before.config.MinInSyncReplicas == wanted) {
 		return nil
 	}
-	return fault.New(kerr.InvalidConfig, "min.insync.replicas=%d needs as many brokers, and Weir is one broker. %s", wanted, replicationAdvice)
+	return refuseSetting("min.insync.replicas", "min.insync.replicas=%d needs as many brokers, and Weir is one broker. %s", wanted, replicationAdvice)
 }
 
 const replicationAdvice = "For development, set " + catalog.IgnoreReplication + " = true under [broker] to accept it and keep one copy"

@@ -84,17 +84,21 @@ func belongsToStreams(name string) bool {
 func (d *draft) check() error {
 	switch active := d.config.ActivePartitions; {
 	case d.Name == "" && active > 0:
-		return fault.New(kerr.InvalidConfig, "%s belongs to one topic, and cannot be a default", activeSetting)
+		return refuseSetting(activeSetting, "%s belongs to one topic, and cannot be a default", activeSetting)
 	case active > 0 && !d.mapping.Routed():
-		return fault.New(kerr.InvalidConfig, "%s needs a partitioner, since producers choose among all partitions: set partitioner=sticky too", activeSetting)
+		return refuseSetting(activeSetting, "%s needs a partitioner, since producers choose among all partitions: set partitioner=sticky too", activeSetting)
 	case active > d.Partitions:
-		return fault.New(kerr.InvalidConfig, "%s is %d, but topic %s has %d partitions: grow it instead", activeSetting, active, d.Name, d.Partitions)
+		return refuseSetting(activeSetting, "%s is %d, but topic %s has %d partitions: grow it instead", activeSetting, active, d.Name, d.Partitions)
 	case d.mapping.DerivesKey && !d.config.OrderAwaited:
-		return fault.New(kerr.InvalidConfig, "plugin %s derives an order key that may span record keys. Clients send different record keys by "+
+		return refuseSetting(partitionerSetting, "plugin %s derives an order key that may span record keys. Clients send different record keys by "+
 			"different lanes, and nothing says which was sent first. Either use what must stay in order (the tenant, say) as the record key, "+
 			"or await each send that must come first and set order.awaited=true", d.mapping.Plugin)
 	}
 	return nil
+}
+
+func refuseSetting(name, format string, args ...any) error {
+	return fault.About(fault.New(kerr.InvalidConfig, format, args...), name)
 }
 
 // ready completes the view of a topic that has become the draft.

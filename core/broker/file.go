@@ -6,11 +6,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/catalog"
+	"weir/core/fault"
 )
 
 // ApplyFile stores what the configuration file says of topics. It removes nothing that the file has stopped saying,
@@ -65,7 +65,7 @@ func (b *Broker) checkFile(next shared, file catalog.File) error {
 			newPartitions += int(before.Partitions)
 		}
 		if err := b.hasRoom(newPartitions); err != nil {
-			return &catalog.FileError{Topic: wanted.Name, Err: err}
+			return &catalog.FileError{Topic: wanted.Name, Err: fault.About(err, catalog.PartitionsKey)}
 		}
 		topic := before.Topic
 		topic.Settings = topic.Clone()
@@ -82,17 +82,10 @@ func (b *Broker) checkFileSettings(next shared, settings *catalog.Settings, topi
 	if err == nil {
 		err = b.checkTopic(next, topic, before)
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		return &catalog.FileError{Topic: topic.Name, Err: err}
 	}
-	// The plugin that the message names is the best guess at the line to show.
-	refusal := &catalog.FileError{Topic: topic.Name, Err: err}
-	for _, setting := range slices.Sorted(maps.Keys(paramsOf)) {
-		if name, _, _ := strings.Cut(values[setting], "@"); name != "" && strings.Contains(err.Error(), name) {
-			refusal.Setting = setting
-		}
-	}
-	return refusal
+	return nil
 }
 
 func (b *Broker) fileTopic(wanted catalog.FileTopic) catalog.Topic {

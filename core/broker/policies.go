@@ -151,10 +151,7 @@ func (b *Broker) pluginNames(from shared, kind policy.Kind) []string {
 // bindAll opens the policies that a configuration asks for, keeping those of current that still fit.
 func (b *Broker) bindAll(from shared, config *catalog.Config, current policies) (next policies, err error) {
 	if config.Partitioner != "" && config.Partitioner != catalog.NoPartitioner {
-		var c choice
-		if c, err = b.choose(from, policy.KindPartitioner, config.Partitioner, config.PartitionParams); err == nil {
-			next.partitioner, err = bind(b.modules, c, current.partitioner, policy.Module.Partitioner)
-		}
+		next.partitioner, err = bindSetting(b, from, policy.KindPartitioner, config.Partitioner, config.PartitionParams, current.partitioner, policy.Module.Partitioner)
 	}
 	if err == nil {
 		next.flush, err = b.bindFlush(from, config, current)
@@ -170,19 +167,41 @@ func (b *Broker) bindAll(from shared, config *catalog.Config, current policies) 
 }
 
 func (b *Broker) bindFlush(from shared, config *catalog.Config, current policies) (*binding[policy.Flush], error) {
-	c, err := b.choose(from, policy.KindFlush, config.FlushPolicy, config.FlushParams)
-	if err != nil {
-		return nil, err
-	}
-	return bind(b.modules, c, current.flush, policy.Module.Flush)
+	return bindSetting(b, from, policy.KindFlush, config.FlushPolicy, config.FlushParams, current.flush, policy.Module.Flush)
 }
 
 func (b *Broker) bindRetention(from shared, config *catalog.Config, current policies) (*binding[policy.Retention], error) {
-	c, err := b.choose(from, policy.KindRetention, config.RetentionPolicy, config.RetentionParams)
+	return bindSetting(b, from, policy.KindRetention, config.RetentionPolicy, config.RetentionParams, current.retention, policy.Module.Retention)
+}
+
+// settingOf has the setting that names each kind of policy.
+var settingOf = map[policy.Kind]string{
+	policy.KindPartitioner: partitionerSetting, policy.KindFlush: "flush.policy", policy.KindRetention: "retention.policy",
+}
+
+// bindSetting chooses a policy and binds it. Its error is about that policy's setting, or one of its parameters.
+func bindSetting[P closer](
+	b *Broker, from shared, kind policy.Kind, value string, params policy.Params,
+	current *binding[P], open func(policy.Module, policy.Params) (P, error),
+) (*binding[P], error) {
+	setting := settingOf[kind]
+	c, err := b.choose(from, kind, value, params)
 	if err != nil {
-		return nil, err
+		return nil, fault.About(err, setting)
 	}
-	return bind(b.modules, c, current.retention, policy.Module.Retention)
+	bound, err := bind(b.modules, c, current, open)
+	if err == nil {
+		return bound, nil
+	}
+	// The host names a parameter without its prefix. A plugin refuses in words alone, so only a lone one is known.
+	culprits := fault.Settings(err)
+	if len(culprits) == 0 && len(params) == 1 {
+		culprits = slices.Collect(maps.Keys(params))
+	}
+	if len(culprits) == 0 {
+		return nil, fault.About(err, setting)
+	}
+	return nil, fault.About(err, paramsOf[setting]+culprits[0], setting)
 }
 
 // broken stands in for a policy that could not be opened at start. It fails as a trapping one would.

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"weir/core/fault"
 )
 
 // GroupTiming is the settings that a group under the consumer protocol can have of its own.
@@ -122,15 +124,16 @@ func (l GroupLimits) Canonicalize(values Values) error {
 
 func (l GroupLimits) check() error {
 	if l.MinClassicSession > l.MaxClassicSession {
-		return invalidSetting("group.min.session.timeout.ms is above group.max.session.timeout.ms")
+		return above("group.min.session.timeout.ms", l.MinClassicSession.Milliseconds(), "group.max.session.timeout.ms", l.MaxClassicSession.Milliseconds())
 	}
 	return l.checkTiming(l.Default, groupDefaultPrefix)
 }
 
 func (l GroupLimits) checkTiming(t GroupTiming, prefix string) error {
 	outside := func(name string, value, low, high time.Duration) error {
-		return invalidSetting("%sconsumer.%s is %d: it must be from group.consumer.min.%[2]s (%[4]d) to group.consumer.max.%[2]s (%[5]d)",
+		err := invalidSetting("%sconsumer.%s is %d: it must be from group.consumer.min.%[2]s (%[4]d) to group.consumer.max.%[2]s (%[5]d)",
 			prefix, name, value.Milliseconds(), low.Milliseconds(), high.Milliseconds())
+		return fault.About(err, prefix+"consumer."+name, "group.consumer.min."+name, "group.consumer.max."+name)
 	}
 	switch {
 	case t.SessionTimeout < l.Min.SessionTimeout || t.SessionTimeout > l.Max.SessionTimeout:
@@ -140,7 +143,8 @@ func (l GroupLimits) checkTiming(t GroupTiming, prefix string) error {
 	case t.AssignmentInterval < l.Min.AssignmentInterval || t.AssignmentInterval > l.Max.AssignmentInterval:
 		return outside("assignment.interval.ms", t.AssignmentInterval, l.Min.AssignmentInterval, l.Max.AssignmentInterval)
 	case t.HeartbeatInterval >= t.SessionTimeout:
-		return invalidSetting("%sconsumer.heartbeat.interval.ms must be below %[1]sconsumer.session.timeout.ms", prefix)
+		heartbeat, session := prefix+"consumer.heartbeat.interval.ms", prefix+"consumer.session.timeout.ms"
+		return fault.About(invalidSetting("%s must be below %s", heartbeat, session), heartbeat, session)
 	}
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"weir/core/fault"
 )
 
 // Values are topic settings by name.
@@ -21,6 +23,9 @@ type File struct {
 	Topics   []FileTopic
 }
 
+// PartitionsKey is the name that the file gives a topic's partition count, among its settings.
+const PartitionsKey = "partitions"
+
 // FileTopic is one topic of the configuration file.
 type FileTopic struct {
 	Name string
@@ -31,9 +36,10 @@ type FileTopic struct {
 
 // FileError says which part of a File the broker refused, so that its line can be named.
 type FileError struct {
-	// Topic is "" for the defaults, and Setting is "" if no one setting is at fault.
-	Topic, Setting string
-	Err            error
+	// Topic is "" for the defaults.
+	Topic string
+	// Err names the settings at fault, if there are any, through fault.Settings.
+	Err error
 }
 
 func (e *FileError) Error() string { return e.Err.Error() }
@@ -124,14 +130,18 @@ func Resolve(layers Layers) (*Config, error) {
 		}
 	}
 	if len(config.PartitionParams) > 0 && (config.Partitioner == "" || config.Partitioner == NoPartitioner) {
-		return nil, invalidSetting("partition.param.%s would do nothing without a partitioner: set one, or remove it",
-			slices.Min(slices.Collect(maps.Keys(config.PartitionParams))))
+		name := "partition.param." + slices.Min(slices.Collect(maps.Keys(config.PartitionParams)))
+		return nil, fault.About(invalidSetting("%s would do nothing without a partitioner: set one, or remove it", name), name, "partitioner")
 	}
 	if config.MinCompactionLagMillis > config.MaxCompactionLagMillis {
-		return nil, invalidSetting("min.compaction.lag.ms (%d) is above max.compaction.lag.ms (%d)",
-			config.MinCompactionLagMillis, config.MaxCompactionLagMillis)
+		return nil, above("min.compaction.lag.ms", config.MinCompactionLagMillis, "max.compaction.lag.ms", config.MaxCompactionLagMillis)
 	}
 	return config, nil
+}
+
+// above refuses a setting that passes the one that bounds it.
+func above(name string, value int64, boundName string, bound int64) error {
+	return fault.About(invalidSetting("%s (%d) is above %s (%d)", name, value, boundName, bound), name, boundName)
 }
 
 // Describe lists every topic setting, and each parameter in effect, by name.

@@ -45,7 +45,7 @@ func (l *Limits) Set(name, value string) error {
 // Check checks the broker-wide settings against each other.
 func (l Limits) Check() error {
 	if int(l.DefaultPartitions) > l.MaxPartitions {
-		return invalidSetting("num.partitions (%d) is above max.partitions (%d)", l.DefaultPartitions, l.MaxPartitions)
+		return above("num.partitions", int64(l.DefaultPartitions), "max.partitions", int64(l.MaxPartitions))
 	}
 	return l.Groups.check()
 }

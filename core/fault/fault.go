@@ -39,3 +39,26 @@ func Code(err error) int16 {
 	}
 	return kerr.UnknownServerError.Code
 }
+
+type about struct {
+	error
+	settings []string
+}
+
+func (e *about) Unwrap() error { return e.error }
+
+// About notes the settings that err refuses, the likeliest culprit first. It leaves the message, and nil, as they are.
+func About(err error, settings ...string) error {
+	if err == nil {
+		return nil
+	}
+	return &about{err, settings}
+}
+
+// Settings returns what About last noted of err, if anything.
+func Settings(err error) []string {
+	if noted, ok := errors.AsType[*about](err); ok {
+		return noted.settings
+	}
+	return nil
+}
