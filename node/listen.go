@@ -80,7 +80,7 @@ func (all endpoints) listen() error {
 		socket, err := net.ListenTCP(network, e.address)
 		if err != nil {
 			all.close()
-			return fmt.Errorf("cannot listen for %s: %w\nIf another broker has the port, stop it, or give other addresses with --listen and --admin", e.purpose, err)
+			return fmt.Errorf("cannot listen for %s: %w. If another broker has the port, stop it, or give other addresses with --listen and --admin", e.purpose, err)
 		}
 		if e.socket = socket; e.tls != nil {
 			e.socket = tls.NewListener(socket, e.tls)
