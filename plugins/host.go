@@ -60,8 +60,8 @@ func (h *Host) Bundled() map[string]policy.Module {
 
 // Compile readies a WASM module, or says what is wrong with it. The name labels its errors and log lines.
 func (h *Host) Compile(name string, wasm []byte) (policy.Module, error) {
-	if len(wasm) > MaxModuleBytes {
-		return nil, refused(name, ErrTooLarge)
+	if len(wasm) > policy.MaxModuleBytes {
+		return nil, refused(name, policy.ErrTooLarge)
 	}
 	code := &wasmCode{host: h, log: h.logs.open(name, wasm, h.options.Logger), pools: map[string]*pool{}}
 	if err := code.load(wasm); err != nil {

@@ -1,15 +1,8 @@
 package plugins
 
 import (
-	"fmt"
 	"time"
 )
-
-// MaxModuleBytes is the size of the largest module that is accepted.
-const MaxModuleBytes = 16 << 20
-
-// ErrTooLarge refuses a module of more than MaxModuleBytes.
-var ErrTooLarge = fmt.Errorf("the module is larger than the limit of %d MiB", MaxModuleBytes>>20)
 
 // What one instance may hold.
 const (

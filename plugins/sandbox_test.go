@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"weir/core/policy"
 	"weir/plugins"
 	"weir/sdk/abi"
 	"weir/tests/harness/tiny"
@@ -29,7 +30,7 @@ func TestHostileModules(t *testing.T) {
 		{"not a WebAssembly module", []byte("text")},
 		{"cut short", assemble("", nil)[:40]},
 		{"cut short", assemble("", map[byte]string{11: "\xff\xff\xff\xff\x0f"})},
-		{"larger than the limit", make([]byte, plugins.MaxModuleBytes+1)},
+		{"larger than the limit", make([]byte, policy.MaxModuleBytes+1)},
 		{"does not export weir_v1_call", assemble("", map[byte]string{7: "\x00"})},
 		{"not valid WebAssembly", assemble("\x42\x01\x24\x00", nil)}, // would set the fuel
 		{"instruction 0xfd", assemble("\xfd\x0c", nil)},

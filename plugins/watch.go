@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"weir/core/policy"
+
 	"github.com/fsnotify/fsnotify"
 )
 
@@ -25,8 +27,8 @@ func ReadModule(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > MaxModuleBytes:
-		return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
+	case info.Size() > policy.MaxModuleBytes:
+		return nil, fmt.Errorf("%s: %w", path, policy.ErrTooLarge)
 	}
 	return os.ReadFile(path)
 }

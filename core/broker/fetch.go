@@ -84,7 +84,7 @@ func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
 	wake := r.wake
 	timer := b.clock.AfterFunc(r.MaxWait, func() {
 		expired.Store(true)
-		signal(wake)
+		log.Signal(wake)
 	})
 	defer timer.Stop()
 	for {
@@ -94,13 +94,6 @@ func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
 		if b.collect(s, r) || expired.Load() || ctx.Err() != nil {
 			return
 		}
-	}
-}
-
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }
 
@@ -114,7 +107,7 @@ func (r *FetchRequest) await(ctx context.Context) {
 			defer w.topic.handoffs.unwatch(r.wake)
 		}
 		if w.topic.view.Load() != w.view || w.topic.gone.Load() || (w.held && w.topic.handoffs.version.Load() != w.version) {
-			signal(r.wake)
+			log.Signal(r.wake)
 		}
 	}
 	select {

@@ -43,7 +43,7 @@ func (h *handoffs) changed() {
 	h.version.Add(1)
 	clear(h.blockers)
 	for _, watcher := range h.watchers {
-		signal(watcher)
+		log.Signal(watcher)
 	}
 	h.watchers = nil
 }

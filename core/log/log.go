@@ -143,13 +143,14 @@ func (m Mark) Commit() {
 
 func (l *Log) wake() {
 	for _, watcher := range l.watchers {
-		signal(watcher)
+		Signal(watcher)
 	}
 	clear(l.watchers)
 	l.watchers = l.watchers[:0]
 }
 
-func signal(watcher chan<- struct{}) {
+// Signal wakes a watcher, unless a signal already waits in its buffer.
+func Signal(watcher chan<- struct{}) {
 	select {
 	case watcher <- struct{}{}:
 	default:
@@ -161,7 +162,7 @@ func (l *Log) Watch(watcher chan<- struct{}, seen int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.committed.offset != seen {
-		signal(watcher)
+		Signal(watcher)
 		return
 	}
 	if !slices.Contains(l.watchers, watcher) { // a Fetch may name a partition any number of times

@@ -2,7 +2,10 @@
 // synced and when it is deleted. Every policy may be called concurrently, and keeps no slice that it is given.
 package policy
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Kind names one of the three decisions.
 type Kind string
@@ -16,6 +19,12 @@ const (
 
 // Params are a policy's parameters as the user typed them, without the setting's prefix.
 type Params map[string]string
+
+// MaxModuleBytes is the size of the largest module that is accepted.
+const MaxModuleBytes = 16 << 20
+
+// ErrTooLarge refuses a module of more than MaxModuleBytes.
+var ErrTooLarge = fmt.Errorf("the module is larger than the limit of %d MiB", MaxModuleBytes>>20)
 
 // Host turns names and bytes into modules.
 type Host interface {

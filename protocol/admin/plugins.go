@@ -12,16 +12,10 @@ import (
 	"weir/core/policy"
 )
 
-const (
-	// MaxUploadBytes bounds the body of a request. It is the plugin host's limit on a module.
-	MaxUploadBytes = 16 << 20
-	// maxUploads bounds the modules that are in memory at once. Further uploads wait.
-	maxUploads = 8
-)
+// maxUploads bounds the modules that are in memory at once. Further uploads wait.
+const maxUploads = 8
 
-var errTooLarge = statusError{
-	fmt.Errorf("the module is larger than the limit of %d MiB", MaxUploadBytes>>20), http.StatusRequestEntityTooLarge,
-}
+var errTooLarge = statusError{policy.ErrTooLarge, http.StatusRequestEntityTooLarge}
 
 // Plugin is one version of a plugin.
 type Plugin struct {
@@ -35,9 +29,9 @@ type Plugin struct {
 }
 
 func (s *server) loadPlugin(session *broker.Session, r *http.Request) (any, error) {
-	if r.ContentLength > MaxUploadBytes {
+	if r.ContentLength > policy.MaxModuleBytes {
 		// A client that is cut off while it sends sees a reset, and not the reason.
-		_, _ = io.CopyN(io.Discard, r.Body, 4*MaxUploadBytes)
+		_, _ = io.CopyN(io.Discard, r.Body, 4*policy.MaxModuleBytes)
 		return nil, errTooLarge
 	}
 	select {
@@ -46,11 +40,11 @@ func (s *server) loadPlugin(session *broker.Session, r *http.Request) (any, erro
 	case <-r.Context().Done():
 		return nil, statusError{errors.New("too many uploads are under way"), http.StatusServiceUnavailable}
 	}
-	wasm, err := io.ReadAll(io.LimitReader(r.Body, MaxUploadBytes+1))
+	wasm, err := io.ReadAll(io.LimitReader(r.Body, policy.MaxModuleBytes+1))
 	if err != nil {
 		return nil, statusError{fmt.Errorf("reading the module: %w", err), http.StatusBadRequest}
 	}
-	if len(wasm) > MaxUploadBytes {
+	if len(wasm) > policy.MaxModuleBytes {
 		return nil, errTooLarge
 	}
 	v, err := s.broker.LoadPlugin(r.Context(), session, r.PathValue("name"), wasm)

@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/policy"
-	"weir/plugins"
 	"weir/sdk/abi"
 	"weir/tests/harness"
 	"weir/tests/harness/tiny"
@@ -48,7 +47,7 @@ func TestModulesThatAreRefusedLeaveTheRunningVersion(t *testing.T) {
 		"answered 1, but":               with(tiny.Store(tiny.ReplyAt, 1), nil),
 		"must follow from the argument": with(counting, nil),
 		"cut short":                     salted(1)[:90],
-		"larger than the limit":         make([]byte, plugins.MaxModuleBytes+1),
+		"larger than the limit":         make([]byte, policy.MaxModuleBytes+1),
 		"is a flush plugin":             flushing(0, true, ""),
 		`imports "sock_send"`: with("", map[byte]string{
 			2: "\x01" + tiny.Sized("wasi_snapshot_preview1") + tiny.Sized("sock_send") + "\x00\x00", 3: "\x01\x01", 10: "\x01" + tiny.Sized("\x00\x00\x0b"),
@@ -57,7 +56,7 @@ func TestModulesThatAreRefusedLeaveTheRunningVersion(t *testing.T) {
 		contains(t, s.refused("plugin", "load", writeFile(t, t.TempDir(), "mine.wasm", wasm)), words)
 		equal(t, "the version after a module that "+words, s.saltOf("t"), 5)
 	}
-	_, err := s.admin.LoadPlugin(harness.Context(t), "mine", make([]byte, plugins.MaxModuleBytes+1)) // past the command's own check
+	_, err := s.admin.LoadPlugin(harness.Context(t), "mine", make([]byte, policy.MaxModuleBytes+1)) // past the command's own check
 	contains(t, fmt.Sprint(err), "larger than the limit")
 	contains(t, s.run("plugin", "logs", "mine"), "FAILED: it ran out of stack")
 }
