@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"weir/core/catalog"
 )
 
 // The ways in which a listener learns who a client is. With none, the field is empty.
@@ -80,12 +82,8 @@ func (l Listener) checkSecurity() error {
 	return nil
 }
 
-func listItems(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
-}
-
 func setHosts(field *[]string, list string) error {
-	*field = listItems(list)
+	*field = catalog.ListItems(list)
 	for _, host := range *field {
 		if strings.ContainsAny(host, ":/*") {
 			return fmt.Errorf("an allowed host is a whole name with no port, such as weir.example.com, not %.80q", host)
@@ -95,7 +93,7 @@ func setHosts(field *[]string, list string) error {
 }
 
 func setOrigins(field *[]string, list string) error {
-	*field = listItems(list)
+	*field = catalog.ListItems(list)
 	for _, origin := range *field {
 		if parsed, err := url.Parse(origin); err != nil || !strings.EqualFold(origin, parsed.Scheme+"://"+parsed.Host) || strings.Contains(origin, "*") {
 			return fmt.Errorf("an allowed origin is a scheme and a whole name, such as https://weir.example.com, not %.80q", origin)

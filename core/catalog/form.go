@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -118,6 +119,39 @@ func only(kind Type, sole, reason string) form {
 	return form{kind: kind, summary: cmp.Or(sole, "empty"), advice: ". " + reason, read: func(value string) (string, bool) {
 		return sole, strings.EqualFold(value, sole)
 	}}
+}
+
+func oneOf(names ...string) form {
+	return form{kind: TypeString, summary: "one of " + strings.Join(names, ", "), read: func(value string) (string, bool) {
+		value = strings.ToLower(value)
+		return value, slices.Contains(names, value)
+	}}
+}
+
+// listOf keeps the items in the order given, so that a tool reads back what it set.
+func listOf(names ...string) form {
+	return form{kind: TypeList, summary: "any of " + strings.Join(names, " and ") + ", with commas between", read: func(value string) (string, bool) {
+		var items []string
+		for item := range strings.SplitSeq(value, ",") {
+			if item = strings.TrimSpace(item); !slices.Contains(names, item) {
+				return "", value == ""
+			}
+			if !slices.Contains(items, item) {
+				items = append(items, item)
+			}
+		}
+		return strings.Join(items, ","), true
+	}}
+}
+
+var fraction = form{kind: TypeDouble, summary: "a number from 0 to 1", read: func(value string) (string, bool) {
+	n, err := strconv.ParseFloat(value, 64)
+	return strconv.FormatFloat(n, 'g', -1, 64), err == nil && 0 <= n && n <= 1
+}}
+
+// ListItems returns the items of a list that has commas or spaces between them.
+func ListItems(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 const (

@@ -3,7 +3,6 @@ package catalog
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"weir/core/batch"
@@ -131,34 +130,6 @@ var replicaSettings = table[Config]{
 	fixed[Config]("errors.deadletterqueue.group.enable", "", TypeBoolean, "false", "Weir has no share groups"),
 }
 
-func oneOf(names ...string) form {
-	return form{kind: TypeString, summary: "one of " + strings.Join(names, ", "), read: func(value string) (string, bool) {
-		value = strings.ToLower(value)
-		return value, slices.Contains(names, value)
-	}}
-}
-
-// listOf keeps the items in the order given, so that a tool reads back what it set.
-func listOf(names ...string) form {
-	return form{kind: TypeList, summary: "any of " + strings.Join(names, " and ") + ", with commas between", read: func(value string) (string, bool) {
-		var items []string
-		for item := range strings.SplitSeq(value, ",") {
-			if item = strings.TrimSpace(item); !slices.Contains(names, item) {
-				return "", value == ""
-			}
-			if !slices.Contains(items, item) {
-				items = append(items, item)
-			}
-		}
-		return strings.Join(items, ","), true
-	}}
-}
-
-var fraction = form{kind: TypeDouble, summary: "a number from 0 to 1", read: func(value string) (string, bool) {
-	n, err := strconv.ParseFloat(value, 64)
-	return strconv.FormatFloat(n, 'g', -1, 64), err == nil && 0 <= n && n <= 1
-}}
-
 func gzipLevel() form {
 	f := count(-1, 9)
 	inRange := f.read
@@ -167,4 +138,22 @@ func gzipLevel() form {
 		return level, ok && level != "0"
 	}
 	return f
+}
+
+const (
+	oneReplica      = "Each partition has one replica"
+	noRemoteStorage = "Weir has no tiered storage"
+)
+
+// refusals are the Kafka settings that would do nothing here.
+var refusals = []struct {
+	reason string
+	names  []string
+}{
+	{"Weir has one record format, that of Kafka 0.11 and later", []string{
+		"message.downconversion.enable", "message.format.version"}},
+	{"Use message.timestamp.before.max.ms and message.timestamp.after.max.ms", []string{
+		"message.timestamp.difference.max.ms"}},
+	{"Use retention.ms, which also takes a value such as 7d", []string{"log.retention.hours", "log.retention.minutes"}},
+	{"Use segment.ms, which also takes a value such as 7d", []string{"log.roll.hours"}},
 }

@@ -2,10 +2,116 @@ package catalog
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"strconv"
 	"time"
 )
+
+// Limits are the broker-wide settings. They are fixed while the broker runs.
+type Limits struct {
+	AutoCreateTopics  bool
+	DefaultPartitions int32
+	MaxPartitions     int
+	// OpenFiles is 0 until whoever starts the broker has derived it from the process's limit.
+	OpenFiles                              int
+	RetentionCheckEvery, GroupInitialDelay time.Duration
+	// HandoffExemptGroups is patterns with commas between, in which * stands for any text.
+	HandoffExemptGroups string
+	MaxRequestBytes     int
+	// MaxConnections is 0, for no limit, until it has been derived as OpenFiles is.
+	MaxConnections int
+
+	MaxProducerLanes, MaxTransactionalIDs int
+
+	TransactionMaxTimeout, TransactionalIDLifetime time.Duration
+
+	IgnoreReplication    bool
+	CompactionCheckEvery time.Duration
+	CompactionKeyBytes   int
+	Groups               GroupLimits
+
+	// given has a bit for each row of brokerSettings that Set has changed.
+	given uint64
+}
+
+// brokerSettings defines every broker-wide setting, in the manual's order.
+var brokerSettings = append(table[Limits]{
+	{
+		name: "auto.create.topics.enable", form: either(TypeBoolean, "false", "true"), builtIn: "true",
+		field: func(l *Limits) any { return &l.AutoCreateTopics },
+		doc:   "Whether a client that asks for a missing topic may create it.",
+	}, {
+		name: "num.partitions", form: count(1, math.MaxInt32), builtIn: "1",
+		field: func(l *Limits) any { return &l.DefaultPartitions },
+		doc:   "The partition count of a topic that is created without one.",
+	}, {
+		name: "max.partitions", form: count(1, math.MaxInt32), builtIn: "1000000",
+		field: func(l *Limits) any { return &l.MaxPartitions },
+		doc:   "The most partitions that all topics may have together.",
+	}, {
+		name: "max.groups", form: count(1, math.MaxInt32), builtIn: "100000",
+		field: func(l *Limits) any { return &l.Groups.MaxGroups },
+		doc:   "The most groups, empty ones included.",
+	}, {
+		name: "group.max.size", form: count(1, math.MaxInt32), builtIn: "10000",
+		field: func(l *Limits) any { return &l.Groups.MaxMembers },
+		doc:   "The most members of one group, under either protocol.",
+	}, {
+		name: "max.producer.lanes", form: count(1, math.MaxInt32), builtIn: "2000000",
+		field: func(l *Limits) any { return &l.MaxProducerLanes },
+		doc:   "The most pairs of an idempotent producer and a partition whose sequence numbers are remembered.",
+	}, {
+		name: "max.transactional.ids", form: count(1, math.MaxInt32), builtIn: "100000",
+		field: func(l *Limits) any { return &l.MaxTransactionalIDs },
+		doc:   "The most transactional ids that are remembered.",
+	}, {
+		name: "max.open.files", form: count(0, math.MaxInt32), builtIn: "0",
+		field: func(l *Limits) any { return &l.OpenFiles },
+		doc:   "How many idle data files stay open. 0 takes a quarter of `ulimit -n`, from 16 to 65536.",
+	}, {
+		name: "max.connections", form: count(0, math.MaxInt32), builtIn: "0",
+		field: func(l *Limits) any { return &l.MaxConnections },
+		doc:   "The most Kafka connections, over all listeners. 0 takes what `ulimit -n` leaves, up to 32768.",
+	}, {
+		name: "log.retention.check.interval.ms", form: duration(1, 365*dayMillis), builtIn: "30000",
+		field: func(l *Limits) any { return &l.RetentionCheckEvery },
+		doc:   "How often retention policies are asked what to delete.",
+	}, {
+		name: "group.initial.rebalance.delay.ms", form: duration(0, dayMillis), builtIn: "250",
+		field: func(l *Limits) any { return &l.GroupInitialDelay },
+		doc:   "How long an empty group waits for more members before its first assignment.",
+	}, {
+		name: "transaction.max.timeout.ms", form: duration(1, dayMillis), builtIn: "900000",
+		field: func(l *Limits) any { return &l.TransactionMaxTimeout },
+		doc:   "The longest transaction timeout that a producer may ask for.",
+	}, {
+		name: "transactional.id.expiration.ms", form: duration(1, math.MaxInt32), builtIn: "604800000",
+		field: func(l *Limits) any { return &l.TransactionalIDLifetime },
+		doc:   "How long a transactional id is remembered after its last transaction.",
+	}, {
+		name: "socket.request.max.bytes", form: size(1<<10, math.MaxInt32), builtIn: "104857600",
+		field: func(l *Limits) any { return &l.MaxRequestBytes },
+		doc:   "The largest request. A larger one closes its connection.",
+	}, {
+		name: "handoff.exempt.groups", form: paramText, builtIn: "console-consumer-*",
+		field: func(l *Limits) any { return &l.HandoffExemptGroups },
+		doc:   "Groups that never commit, and so never wait at a handoff: names with commas between, in which `*` stands for any text.",
+	}, {
+		name: "log.cleaner.backoff.ms", form: duration(1, 365*dayMillis), builtIn: "15000",
+		field: func(l *Limits) any { return &l.CompactionCheckEvery },
+		doc:   "How long the broker pauses before it looks again for partitions to compact.",
+	}, {
+		name: "log.cleaner.dedupe.buffer.size", form: size(1<<10, math.MaxInt32), builtIn: "134217728",
+		field: func(l *Limits) any { return &l.CompactionKeyBytes },
+		doc:   "The most memory that compaction uses for keys. A partition with more new keys takes several passes.",
+	}, {
+		name: IgnoreReplication, form: either(TypeBoolean, "false", "true"), builtIn: "false",
+		field: func(l *Limits) any { return &l.IgnoreReplication },
+		doc:   "For development: accepts a replication factor or `min.insync.replicas` above 1. Each partition still has one replica.",
+	},
+	fixed[Limits]("default.replication.factor", "", TypeInt, "1", oneReplica),
+}, groupBrokerSettings()...)
 
 // DefaultLimits returns the built-in broker-wide settings.
 func DefaultLimits() Limits {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"weir/core/catalog"
 	"weir/core/policy"
 	"weir/plugins/bundled"
 )
@@ -32,7 +33,7 @@ func New(parent, name string, kind policy.Kind, languageName string) error {
 	if !validName.MatchString(name) {
 		return fmt.Errorf("%q cannot name a plugin: start with a letter, and use up to 64 letters, digits, '_' and '-'", name)
 	}
-	if _, taken := bundled.All()[name]; taken || name == "none" {
+	if _, taken := bundled.All()[name]; taken || name == catalog.NoPartitioner {
 		return fmt.Errorf("the name %s is reserved: choose another", name)
 	}
 	content, err := scaffold(name, string(kind), languageName)

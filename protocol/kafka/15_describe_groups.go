@@ -14,7 +14,7 @@ import (
 // describeGroups knows only classic groups, as on Kafka. ConsumerGroupDescribe is for the others.
 func (c *conn) describeGroups(_ context.Context, req *kmsg.DescribeGroupsRequest) *kmsg.DescribeGroupsResponse {
 	resp := kmsg.NewPtrDescribeGroupsResponse()
-	for _, id := range distinctGroups(req.Groups) {
+	for _, id := range distinct(req.Groups) {
 		description, err := c.broker.DescribeGroup(c.session, id)
 		if description.Type == group.ConsumerType {
 			description = group.Description{Summary: group.Summary{State: group.Dead}}

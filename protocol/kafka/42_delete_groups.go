@@ -9,7 +9,7 @@ import (
 )
 
 func (c *conn) deleteGroups(_ context.Context, req *kmsg.DeleteGroupsRequest) *kmsg.DeleteGroupsResponse {
-	ids := distinctGroups(req.Groups)
+	ids := distinct(req.Groups)
 	resp := kmsg.NewPtrDeleteGroupsResponse()
 	for i, err := range c.broker.DeleteGroups(c.session, ids) {
 		resp.Groups = append(resp.Groups, kmsg.DeleteGroupsResponseGroup{Group: ids[i], ErrorCode: fault.Code(err), ErrorMessage: errorText(err)})

@@ -50,15 +50,11 @@ func editList(layers catalog.Layers, name string, op kmsg.IncrementalAlterConfig
 	if at < 0 {
 		return "", fault.New(kerr.InvalidConfig, "%s is not a list, so it can only be set or deleted", name)
 	}
-	current, edited := listItems(settings[at].Value), listItems(items)
+	current, edited := catalog.ListItems(settings[at].Value), catalog.ListItems(items)
 	if op == kmsg.IncrementalAlterConfigOpAppend {
 		return strings.Join(slices.Concat(current, without(edited, current)), ","), nil
 	}
 	return strings.Join(without(current, edited), ","), nil
-}
-
-func listItems(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func without(items, unwanted []string) []string {

@@ -15,7 +15,6 @@ func (c *conn) listPartitionReassignments(_ context.Context, _ *kmsg.ListPartiti
 	resp := kmsg.NewPtrListPartitionReassignmentsResponse()
 	if err := c.session.Authorize(access.DescribeCluster, ""); err != nil {
 		resp.ErrorCode, resp.ErrorMessage = fault.Code(err), errorText(err)
-		return resp
 	}
 	return resp
 }

@@ -27,7 +27,7 @@ func (c *conn) alterUserCredentials(_ context.Context, req *kmsg.AlterUserSCRAMC
 		names, edits[set.Name] = append(names, set.Name), append(edits[set.Name], credentialEdit{set.Mechanism, &set})
 	}
 	resp := kmsg.NewPtrAlterUserSCRAMCredentialsResponse()
-	for _, name := range distinctGroups(names) {
+	for _, name := range distinct(names) {
 		err := c.broker.EditUser(c.session, name, func(user *access.User) error { return editCredentials(user, edits[name]) })
 		resp.Results = append(resp.Results, kmsg.AlterUserSCRAMCredentialsResponseResult{User: name, ErrorCode: fault.Code(err), ErrorMessage: errorText(err)})
 	}

@@ -18,7 +18,7 @@ func (c *conn) describeProducers(_ context.Context, req *kmsg.DescribeProducersR
 		names, asked[topic.Topic] = append(names, topic.Topic), append(asked[topic.Topic], topic.Partitions...)
 	}
 	resp := kmsg.NewPtrDescribeProducersResponse()
-	for _, name := range distinctGroups(names) {
+	for _, name := range distinct(names) {
 		partitions := slices.Compact(slices.Sorted(slices.Values(asked[name])))
 		answer := kmsg.DescribeProducersResponseTopic{Topic: name}
 		for i, found := range c.broker.DescribeProducers(c.session, broker.TopicPartitions{Topic: name, Partitions: partitions}) {

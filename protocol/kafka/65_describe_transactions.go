@@ -11,7 +11,7 @@ import (
 // describeTransactions gives each transactional id's state, and the partitions of its open transaction.
 func (c *conn) describeTransactions(_ context.Context, req *kmsg.DescribeTransactionsRequest) *kmsg.DescribeTransactionsResponse {
 	resp := kmsg.NewPtrDescribeTransactionsResponse()
-	for _, id := range distinctGroups(req.TransactionalIDs) {
+	for _, id := range distinct(req.TransactionalIDs) {
 		status, topics, err := c.broker.DescribeTransaction(c.session, id)
 		answer := kmsg.DescribeTransactionsResponseTransactionState{
 			ErrorCode: fault.Code(err), TransactionalID: id, TimeoutMillis: status.TimeoutMillis, StartTimestamp: status.StartedMillis,

@@ -12,7 +12,7 @@ import (
 // consumerGroupDescribe answers GROUP_ID_NOT_FOUND for a classic group, which sends admin clients to DescribeGroups.
 func (c *conn) consumerGroupDescribe(_ context.Context, req *kmsg.ConsumerGroupDescribeRequest) *kmsg.ConsumerGroupDescribeResponse {
 	resp := kmsg.NewPtrConsumerGroupDescribeResponse()
-	for _, id := range distinctGroups(req.Groups) {
+	for _, id := range distinct(req.Groups) {
 		description, err := c.broker.DescribeConsumerGroup(c.session, id)
 		described := kmsg.NewConsumerGroupDescribeResponseGroup()
 		described.Group, described.ErrorCode, described.ErrorMessage = id, fault.Code(err), errorText(err)

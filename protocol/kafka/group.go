@@ -21,30 +21,3 @@ func (c *conn) offsetsTopic(version int16, name string, id [16]byte) (string, er
 	info, err := c.broker.TopicByID(c.session, id)
 	return info.Name, err
 }
-
-func emptyIfNull(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
-}
-
-func nullIfEmpty(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
-
-// distinctGroups drops repeats, so that a short request cannot ask for one large answer many times over.
-func distinctGroups(ids []string) []string {
-	var distinct []string
-	seen := map[string]bool{}
-	for _, id := range ids {
-		if !seen[id] {
-			seen[id] = true
-			distinct = append(distinct, id)
-		}
-	}
-	return distinct
-}

@@ -11,8 +11,6 @@ import (
 	"weir/core/fault"
 )
 
-var errNamedTwice = fault.New(kerr.InvalidRequest, "the request names this more than once")
-
 // topicReference is a topic's id or its name.
 type topicReference struct {
 	name string
@@ -49,25 +47,6 @@ func (c *conn) findTopic(r topicReference, autoCreate bool) (info broker.TopicIn
 		info = broker.TopicInfo{Name: r.name, ID: r.id}
 	}
 	return info, err
-}
-
-// eachOnce calls do for the first item of each key. If the key comes again, do gets errNamedTwice:
-// Kafka carries out neither of two changes to one thing.
-func eachOnce[Item any, Key comparable](items []Item, keyOf func(Item) Key, do func(item Item, repeated error)) {
-	counts := map[Key]int{}
-	for _, item := range items {
-		counts[keyOf(item)]++
-	}
-	for _, item := range items {
-		key := keyOf(item)
-		switch count := counts[key]; {
-		case count == 1:
-			do(item, nil)
-		case count > 1:
-			do(item, errNamedTwice)
-		}
-		delete(counts, key)
-	}
 }
 
 // checkReplicas accepts the only assignment that one broker can honour.
