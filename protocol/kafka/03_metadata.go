@@ -27,10 +27,11 @@ func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.Meta
 	if req.IncludeClusterAuthorizedOperations {
 		resp.AuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeCluster, "")
 	}
+	lists := partitionLists{}
 	// Version 0 has no null array, so there an empty one means all.
 	if req.Topics == nil || req.Version == 0 && len(req.Topics) == 0 {
 		for _, info := range c.broker.Topics(c.session) {
-			resp.Topics = append(resp.Topics, c.topicMetadata(req, info))
+			resp.Topics = append(resp.Topics, c.topicMetadata(req, info, lists))
 		}
 		return resp
 	}
@@ -43,7 +44,7 @@ func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.Meta
 		}
 		described[reference] = true
 		info, err := c.findTopic(reference, autoCreate)
-		topic := c.topicMetadata(req, info)
+		topic := c.topicMetadata(req, info, lists)
 		topic.ErrorCode = fault.Code(err)
 		if err != nil && req.Version >= 12 && reference.byID() {
 			topic.Topic = nil
@@ -53,18 +54,30 @@ func (c *conn) metadata(_ context.Context, req *kmsg.MetadataRequest) *kmsg.Meta
 	return resp
 }
 
-func (c *conn) topicMetadata(req *kmsg.MetadataRequest, info broker.TopicInfo) kmsg.MetadataResponseTopic {
+func (c *conn) topicMetadata(req *kmsg.MetadataRequest, info broker.TopicInfo, lists partitionLists) kmsg.MetadataResponseTopic {
 	topic := kmsg.NewMetadataResponseTopic()
 	topic.Topic, topic.TopicID, topic.IsInternal = &info.Name, info.ID, info.Internal()
 	if req.IncludeTopicAuthorizedOperations && c.session.May(access.DescribeTopic, info.Name) {
 		topic.AuthorizedOperations = c.operationsOn(kmsg.ACLResourceTypeTopic, info.Name)
 	}
-	replicas := []int32{nodeID}
-	topic.Partitions = make([]kmsg.MetadataResponseTopicPartition, info.Partitions)
-	for i := range topic.Partitions {
-		topic.Partitions[i] = kmsg.MetadataResponseTopicPartition{
-			Partition: int32(i), Leader: nodeID, LeaderEpoch: info.LeaderEpoch, Replicas: replicas, ISR: replicas,
-		}
-	}
+	topic.Partitions = lists.of(info)
 	return topic
+}
+
+// partitionLists lets a reply's topics of one leader epoch share a list, which takes four times the memory of its encoding.
+type partitionLists map[int32][]kmsg.MetadataResponseTopicPartition
+
+func (lists partitionLists) of(info broker.TopicInfo) []kmsg.MetadataResponseTopicPartition {
+	list := lists[info.LeaderEpoch]
+	if len(list) < int(info.Partitions) {
+		replicas := []int32{nodeID}
+		list = make([]kmsg.MetadataResponseTopicPartition, info.Partitions)
+		for i := range list {
+			list[i] = kmsg.MetadataResponseTopicPartition{
+				Partition: int32(i), Leader: nodeID, LeaderEpoch: info.LeaderEpoch, Replicas: replicas, ISR: replicas,
+			}
+		}
+		lists[info.LeaderEpoch] = list
+	}
+	return list[:info.Partitions]
 }
