@@ -61,6 +61,9 @@ func chart(kafkaVersion string, rows []groupedRow) ([]byte, error) {
 	c.box("paper", 0, height/2, chartWidth, height)
 	c.text("heading", 16, 22, title+" (logarithmic scale)")
 	c.legend()
+	if slices.ContainsFunc(rows, func(r groupedRow) bool { return r.KafkaStillWarming }) {
+		c.text("end", plotRight, legendAt, "† Kafka was still warming up")
+	}
 	c.grid(y + 4)
 	return slices.Concat(c.Bytes(), bars, []byte("</svg>\n")), nil
 }
@@ -104,6 +107,9 @@ func (c *canvas) row(r row, y float64) {
 		class = "missed"
 	}
 	c.text("end", ratiosEnd, y, formatRatio(r.Ratio))
+	if r.KafkaStillWarming {
+		c.text("", ratiosEnd+3, y, "†")
+	}
 	from, to := c.x(min(1, r.Ratio)), c.x(max(1, r.Ratio))
 	c.box(class, from, y, to-from, barHeight)
 	if r.Goal > 0 {

@@ -39,8 +39,8 @@ func (b *bench) reportCores(ctx context.Context, hardware string, args []string)
 		b.profileDir = b.launcher.dir
 	}
 	var all []serialWork
-	table := "| Workload | Topic's lock | Queue's lock | Write turn | Sync turn | Serial in one topic | Cores | Serial in the broker | Cores |\n| ---" +
-		strings.Repeat(" | ---:", 8) + " |\n"
+	table := "| Workload | CPU-s | Topic's lock | Queue's lock | Write turn | Sync turn | Serial in one topic | Cores | Serial in the broker | Cores |\n| ---" +
+		strings.Repeat(" | ---:", 9) + " |\n"
 	for _, w := range allWorkloads() {
 		if !slices.Contains(b.cores, w.name) {
 			continue
@@ -130,7 +130,7 @@ func secondsUnder(functions []string, traces string) (map[string]float64, error)
 
 // line gives each lock's share, and then by Amdahl's law the most cores' worth of work that can go on at once.
 func (w serialWork) line() string {
-	text, inTopic := "| "+w.Name, 0.0
+	text, inTopic := fmt.Sprintf("| %s | %.1f", w.Name, w.CPUSeconds), 0.0
 	for _, function := range lockedFunctions {
 		share := w.Locked[function] / w.CPUSeconds
 		text, inTopic = text+fmt.Sprintf(" | %.1f%%", 100*share), inTopic+share

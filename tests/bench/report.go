@@ -47,9 +47,19 @@ func (u unit) medianOf(samples []sample) float64 {
 }
 
 // formatRatio rounds down, so that a miss never reads as the goal.
-func formatRatio(ratio float64) string { return fmt.Sprintf("%.2fx", math.Floor(ratio*100)/100) }
+func formatRatio(ratio float64) string {
+	if ratio >= 100 {
+		return fmt.Sprintf("%.0fx", math.Floor(ratio))
+	}
+	return fmt.Sprintf("%.2fx", math.Floor(ratio*100)/100)
+}
 
-func formatThousands(n float64) string { return fmt.Sprintf("%.1f k", n/1e3) }
+func formatThousands(n float64) string {
+	if n < 1e3 {
+		return fmt.Sprintf("%.0f", n)
+	}
+	return fmt.Sprintf("%.1f k", n/1e3)
+}
 
 func formatSeconds(seconds float64) string {
 	switch {

@@ -28,7 +28,7 @@ func TestLaterResultsReplaceEarlierOnesInTableAndChart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := "| keyed | records a second | 1.0 k | 4.0 k | 4.00x | 2x | yes |\n| commits | records a second | 1.0 k | 0.2 k | 0.25x | 1x | no |\n\n"
+	want := "| keyed | records a second | 1.0 k | 4.0 k | 4.00x | 2x | yes |\n| commits | records a second | 1.0 k | 250 | 0.25x | 1x | no |\n\n"
 	if !strings.Contains(all.markdown(), want) {
 		t.Errorf("no %q in\n%s", want, all.markdown())
 	}
@@ -67,7 +67,7 @@ func TestSamplesCountForTheInnermostLock(t *testing.T) {
 		t.Errorf("%v, %v", got, err)
 	}
 	work := serialWork{"w", 10, map[string]float64{underTopicLock: 1.5, underWriteTurn: 0.75, underSyncTurn: 0.25}}
-	if want := "| w | 15.0% | 0.0% | 7.5% | 2.5% | 25.0% | 4.0 | 10.0% | 10.0 |"; work.line() != want {
+	if want := "| w | 10.0 | 15.0% | 0.0% | 7.5% | 2.5% | 25.0% | 4.0 | 10.0% | 10.0 |"; work.line() != want {
 		t.Errorf("got %s, want %s", work.line(), want)
 	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -120,8 +119,10 @@ func prepareMetadata(t *trial) (errand, error) {
 	partitions := t.bench.crowdOf(t.broker.name)
 	t.remark = fmt.Sprintf("%d partitions", partitions)
 	if !t.broker.crowded {
-		if _, err := t.bench.populate(context.Background(), t.broker, partitions); err != nil {
-			return nil, err
+		for _, topic := range t.bench.freshTopics(partitions) {
+			if err := topic.create(t.control, nil); err != nil {
+				return nil, err
+			}
 		}
 		t.broker.crowded = true
 	}

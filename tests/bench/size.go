@@ -106,6 +106,14 @@ func (b *bench) crowdOf(name string) int {
 	return b.crowd
 }
 
+// freshTopics names enough topics for so many partitions.
+func (b *bench) freshTopics(partitions int) (topics []topic) {
+	for left := partitions; left > 0; left -= partitionsPerTopic {
+		topics = append(topics, b.freshTopic(min(left, partitionsPerTopic)))
+	}
+	return topics
+}
+
 // populate makes topics on their default settings, with one record in each partition.
 func (b *bench) populate(ctx context.Context, on *broker, partitions int) ([]topic, error) {
 	c, err := dial(on.Addr)
@@ -113,9 +121,8 @@ func (b *bench) populate(ctx context.Context, on *broker, partitions int) ([]top
 		return nil, err
 	}
 	defer c.Close()
-	var topics []topic
-	for left := partitions; left > 0; left -= partitionsPerTopic {
-		t := b.freshTopic(min(left, partitionsPerTopic))
+	topics := b.freshTopics(partitions)
+	for _, t := range topics {
 		requests, err := newLoad(shape{
 			Partitions: t.partitions, Connections: 1, Batches: t.partitions, Records: 1, ValueBytes: 100, Codec: "none",
 		})
@@ -132,7 +139,6 @@ func (b *bench) populate(ctx context.Context, on *broker, partitions int) ([]top
 		if err := p.pump(1, time.Now(), 0); err != nil {
 			return nil, err
 		}
-		topics = append(topics, t)
 	}
 	return topics, nil
 }

@@ -2,43 +2,24 @@ package security
 
 import (
 	"bytes"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"weir/core/access"
 	"weir/tests/harness"
+	"weir/tests/harness/proc"
 )
 
-// certify writes a key and a certificate for loopback, which is its own authority, to NAME.key and NAME.pem in dir.
 func certify(t *testing.T, dir, name string) tls.Certificate {
 	t.Helper()
-	public, private, err := ed25519.GenerateKey(rand.Reader)
-	harness.Must(t, err)
-	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: name, Organization: []string{"Tests"}}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
-	}
-	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	harness.Must(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(private)
-	harness.Must(t, err)
-	path := filepath.Join(dir, name)
-	harness.Must(t, os.WriteFile(path+".pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), 0o600))
-	harness.Must(t, os.WriteFile(path+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
-	pair, err := tls.LoadX509KeyPair(path+".pem", path+".key")
+	pair, err := proc.Certify(dir, name)
 	harness.Must(t, err)
 	return pair
 }
