@@ -1,7 +1,6 @@
 package txn
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -17,8 +16,6 @@ const notEnded = math.MaxInt64
 type Span struct {
 	Producer
 	First, Marker int64
-	// stable is an offset below which every transaction had ended once the marker was appended.
-	stable int64
 }
 
 // Index is one partition's account of its transactions, which follows from the batches appended to it. Its zero value
@@ -28,10 +25,8 @@ type Index struct {
 	open map[int64]*Span
 	// begun starts with the oldest open transaction, and unstable with the oldest whose marker readers may not see yet.
 	begun, unstable []*Span
-	// aborted, and each producer's share of it, are in the order of their markers.
-	aborted   []*Span
-	abortedBy map[int64][]*Span
-	forgotten atomic.Int64
+	aborted         aborts
+	forgotten       atomic.Int64
 }
 
 // Append notes a producer's transactional batch, and reports whether it is its transaction's first here.
@@ -58,20 +53,14 @@ func (x *Index) End(producerID, marker int64, commit bool) {
 		return
 	}
 	delete(x.open, producerID)
-	s.Marker, s.stable = marker, marker+1
+	s.Marker = marker
+	stable := marker + 1
 	if x.begun = dropEnded(x.begun, notEnded); len(x.begun) > 0 {
-		s.stable = x.begun[0].First
+		stable = x.begun[0].First
 	}
 	if !commit {
-		x.addAborted(s)
+		x.aborted.add(*s, stable)
 	}
-}
-
-func (x *Index) addAborted(s *Span) {
-	if x.abortedBy == nil {
-		x.abortedBy = map[int64][]*Span{}
-	}
-	x.aborted, x.abortedBy[s.ID] = append(x.aborted, s), append(x.abortedBy[s.ID], s)
 }
 
 // dropEnded drops the leading spans whose markers lie before an offset.
@@ -80,12 +69,6 @@ func dropEnded(spans []*Span, before int64) []*Span {
 		spans[0], spans = nil, spans[1:]
 	}
 	return spans
-}
-
-// endingFrom returns the index of the first span whose marker is at or after an offset.
-func endingFrom(spans []*Span, offset int64) int {
-	i, _ := slices.BinarySearchFunc(spans, offset, func(s *Span, offset int64) int { return cmp.Compare(s.Marker, offset) })
-	return i
 }
 
 // LastStable returns the offset below which every transaction has a marker that readers can see.
@@ -102,24 +85,17 @@ func (x *Index) LastStable(highWatermark int64) int64 {
 func (x *Index) Aborted(dst []Span, from, until int64) []Span {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	for _, s := range x.aborted[endingFrom(x.aborted, from):] {
-		if s.First < until {
-			dst = append(dst, *s)
-		}
-		if s.stable >= until {
-			break
-		}
-	}
-	return dst
+	return slices.AppendSeq(dst, x.aborted.overlapping(from, until))
 }
 
 // AbortOf returns the offset of the marker that aborted a producer's batch, if one did.
 func (x *Index) AbortOf(producerID, offset int64) (marker int64, aborted bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	spans := x.abortedBy[producerID]
-	if i := endingFrom(spans, offset); i < len(spans) && spans[i].First <= offset {
-		return spans[i].Marker, true
+	for s := range x.aborted.overlapping(offset, offset+1) {
+		if s.ID == producerID {
+			return s.Marker, true
+		}
 	}
 	return 0, false
 }
@@ -145,27 +121,22 @@ func (x *Index) Open() []Span {
 }
 
 // Trim forgets the aborted transactions that ended before the log's start.
-func (x *Index) Trim(start int64) {
+func (x *Index) Trim(start int64) { x.forget(0, start) }
+
+// Forget drops the aborted transaction that a marker ended, for when the marker itself leaves the log.
+func (x *Index) Forget(marker int64) { x.forget(marker, marker+1) }
+
+func (x *Index) forget(from, until int64) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	for _, s := range x.aborted[:endingFrom(x.aborted, start)] {
-		x.forgetOne(s.ID, dropEnded(x.abortedBy[s.ID], start))
-	}
-	x.aborted = dropEnded(x.aborted, start)
+	x.forgotten.Add(int64(x.aborted.drop(from, until)))
 }
 
 // Forgotten counts the aborted transactions that Trim and Forget have dropped.
 func (x *Index) Forgotten() int64 { return x.forgotten.Load() }
 
-func (x *Index) forgetOne(producerID int64, left []*Span) {
-	x.forgotten.Add(1)
-	if x.abortedBy[producerID] = left; len(left) == 0 {
-		delete(x.abortedBy, producerID)
-	}
-}
-
 // Snapshot appends the state as varints: a count of open transactions, then for each its producer id, epoch and first
-// offset; and a count of aborted ones, then for each the same, and its marker and stable offset less the first.
+// offset; and then the aborted ones.
 func (x *Index) Snapshot(dst []byte) []byte {
 	open := x.Open()
 	dst = kbin.AppendVarint(dst, int32(len(open)))
@@ -174,12 +145,7 @@ func (x *Index) Snapshot(dst []byte) []byte {
 	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	dst = kbin.AppendVarint(dst, int32(len(x.aborted)))
-	for _, s := range x.aborted {
-		dst = kbin.AppendVarlong(appendProducer(dst, s.Producer), s.First)
-		dst = kbin.AppendVarlong(kbin.AppendVarlong(dst, s.Marker-s.First), s.stable-s.First)
-	}
-	return dst
+	return x.aborted.snapshot(dst)
 }
 
 // Restore reads a snapshot into an index that nothing else uses yet. The caller checks the reader.
@@ -187,28 +153,5 @@ func (x *Index) Restore(r *kbin.Reader) {
 	for range r.VarintArrayLen() {
 		x.Append(readProducer(r), r.Varlong())
 	}
-	for range r.VarintArrayLen() {
-		p, first := readProducer(r), r.Varlong()
-		x.addAborted(&Span{Producer: p, First: first, Marker: first + r.Varlong(), stable: first + r.Varlong()})
-	}
-}
-
-// Forget drops the aborted transaction that a marker ended, for when the marker itself leaves the log.
-func (x *Index) Forget(marker int64) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	i := endingFrom(x.aborted, marker)
-	if i == len(x.aborted) || x.aborted[i].Marker != marker {
-		return
-	}
-	own := x.abortedBy[x.aborted[i].ID]
-	x.forgetOne(x.aborted[i].ID, without(own, endingFrom(own, marker)))
-	x.aborted = without(x.aborted, i)
-}
-
-// without moves the spans before the one that it removes, since the oldest are the ones that go.
-func without(spans []*Span, i int) []*Span {
-	copy(spans[1:], spans[:i])
-	spans[0] = nil
-	return spans[1:]
+	x.aborted.restore(r)
 }

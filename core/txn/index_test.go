@@ -16,11 +16,11 @@ type modelSpan struct {
 }
 
 func TestIndexAgreesWithAList(t *testing.T) {
-	for seed := range uint64(50) {
+	for seed := range uint64(20) {
 		random, index := rand.New(rand.NewPCG(seed, 1)), new(Index)
 		var model []*modelSpan
 		open, visible := map[int64]*modelSpan{}, int64(0)
-		for offset := range int64(200) {
+		for offset := range int64(2000) {
 			id, commit := random.Int64N(5), random.IntN(2) == 0
 			if s := open[id]; random.Int64N(2+4*id) == 0 {
 				if index.End(id, offset, commit); s != nil {
@@ -33,6 +33,7 @@ func TestIndexAgreesWithAList(t *testing.T) {
 			at := random.Int64N(offset + 1)
 			switch visible = max(visible, at); random.IntN(40) {
 			case 0:
+				at /= 3 // so that several blocks are left
 				index.Trim(at)
 				forget(model, func(marker int64) bool { return marker < at })
 			case 1, 2, 3:
