@@ -14,6 +14,9 @@ import (
 // runSightings is how many sightings a builder holds in memory before it spills them to a file.
 const runSightings = 1 << 21
 
+// layerRatio is how much larger a layer must be than all over it, to be left as it is.
+const layerRatio = 8
+
 // sighting is a key seen on a partition. In a spilled run it is its three fields, little-endian.
 type sighting struct {
 	hash  uint64
@@ -58,18 +61,33 @@ func NewBuilder(fs vfs.FS, name string, latestEra uint32, previous *Table) *Buil
 }
 
 // NewTopBuilder starts a layer of further sightings from the latest era, to go on top of a table. It returns the
-// layers to keep under it: a small one at the top is folded into the new one, so that look-ups stay short.
-func NewTopBuilder(fs vfs.FS, name string, below *Table) (*Builder, []Layer) {
+// layers to keep under it. So that look-ups stay short, an inline one at the top is folded into the new one, and
+// unless that must be quick, so are files of like size.
+func NewTopBuilder(fs vfs.FS, name string, below *Table, quick bool) (*Builder, []Layer) {
 	b := &Builder{fs: fs, name: name, runLimit: runSightings, latestEra: 1, below: below, stillLatest: true}
 	keep := below.layers
 	if top := len(keep) - 1; top >= 0 && keep[top].File == "" {
-		b.absorbed, keep = &Table{layers: keep[top:]}, keep[:top]
+		keep = keep[:top]
 	}
+	if alike := alikeAtTop(keep); alike > 1 && !quick {
+		keep = keep[:len(keep)-alike]
+	}
+	b.absorbed = &Table{layers: below.layers[len(keep):]}
 	var layers []Layer
 	for _, layer := range keep {
 		layers = append(layers, layer.Layer)
 	}
 	return b, layers
+}
+
+// alikeAtTop counts the top layers of which none has more than layerRatio times the keys of those over it. It never
+// counts the lowest, which would take as long to fold as the table took to write.
+func alikeAtTop(layers []*mapped) (count int) {
+	var keys int64
+	for i := len(layers) - 1; i > 0 && (count == 0 || layers[i].Keys <= layerRatio*keys); i-- {
+		count, keys = count+1, keys+layers[i].Keys
+	}
+	return count
 }
 
 // Add notes that a key was seen on a partition.

@@ -1,6 +1,7 @@
 package home
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -83,17 +84,40 @@ func TestATableKnowsWhatItWasShownThroughRoundsAndGenerations(t *testing.T) {
 		f.show(builder, 1, 1)
 		f.show(builder, 2, 2)
 		table := f.seal(builder, nil)
-		for _, name := range []string{"/a", "/b", "/c"} {
-			top, below := NewTopBuilder(f.disk, Dir+name, table)
+		for _, name := range []string{"/a", "/b", "/c", "/e", "/f"} {
+			top, below := NewTopBuilder(f.disk, Dir+name, table, name == "/b")
 			f.show(top, 1, 2)
 			table = f.seal(top, below)
 		}
 		builder = NewBuilder(f.disk, Dir+"/next", 1, table)
 		f.show(builder, 1, 3)
 		table = f.seal(builder, nil)
-		top, below := NewTopBuilder(f.disk, Dir+"/d", table)
+		top, below := NewTopBuilder(f.disk, Dir+"/d", table, true)
 		f.show(top, 1, 3)
 		f.seal(top, below)
+	}
+}
+
+func TestLayersDoNotPileUpOverManyRounds(t *testing.T) {
+	const rounds, keysEach = 64, 50
+	f := newFixture(t, 1, rounds*keysEach)
+	table := &Table{}
+	for round := range rounds {
+		top, below := NewTopBuilder(f.disk, fmt.Sprint(Dir, "/", round), table, false)
+		for _, hash := range f.hashes[round*keysEach:][:keysEach] {
+			f.check(top.Add(hash, 1, 1))
+		}
+		layer, err := top.Seal(0)
+		f.check(err)
+		table, err = table.Restack(f.disk, append(below, layer))
+		if f.check(err); len(table.layers) > 5 {
+			t.Fatalf("round %d leaves %d layers", round, len(table.layers))
+		}
+	}
+	for _, hash := range f.hashes[:rounds*keysEach] {
+		if table.Find(hash) == 0 {
+			t.Fatalf("key %x was lost", hash)
+		}
 	}
 }
 

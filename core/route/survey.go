@@ -98,7 +98,7 @@ func (s *Survey) Round(last bool) error {
 			s.reached[partition] = s.beginning(partition)
 		}
 	} else {
-		builder, below = home.NewTopBuilder(s.fs, name, s.Router.Homes)
+		builder, below = home.NewTopBuilder(s.fs, name, s.Router.Homes, last)
 		s.eras = []era{{number: 1}}
 	}
 	defer builder.Close()
@@ -113,6 +113,11 @@ func (s *Survey) Round(last bool) error {
 	layer, err := builder.Seal(limit)
 	if err != nil {
 		return err
+	}
+	for _, folded := range s.Layers[len(below):] {
+		if folded.File != "" {
+			_ = s.fs.Remove(folded.File) // the next start removes what is left
+		}
 	}
 	if s.Layers = below; layer.Keys > 0 {
 		s.Layers = append(s.Layers, layer)
