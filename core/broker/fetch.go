@@ -58,8 +58,9 @@ type FetchPartition struct {
 }
 
 type watchedLog struct {
-	log  *log.Log
-	seen int64
+	log   *log.Log
+	seen  int64
+	place int32
 }
 
 // watchedTopic is a topic as a pass found it. If the Fetch was held there, commits wake it too.
@@ -98,8 +99,8 @@ func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
 }
 
 func (r *FetchRequest) await(ctx context.Context) {
-	for _, w := range r.watched {
-		w.log.Watch(r.wake, w.seen)
+	for i, w := range r.watched {
+		r.watched[i].place = w.log.Watch(r.wake, w.seen)
 	}
 	for _, w := range r.topics {
 		if w.held {
@@ -115,7 +116,7 @@ func (r *FetchRequest) await(ctx context.Context) {
 	case <-ctx.Done():
 	}
 	for _, w := range r.watched {
-		w.log.Unwatch(r.wake)
+		w.log.Unwatch(r.wake, w.place)
 	}
 }
 

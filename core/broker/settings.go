@@ -9,6 +9,7 @@ import (
 
 	"weir/core/access"
 	"weir/core/catalog"
+	"weir/core/clock"
 	"weir/core/fault"
 )
 
@@ -122,9 +123,13 @@ func (b *Broker) catchUp(ctx context.Context, affected func(*topicView) bool) er
 	for _, t := range b.topics.all() {
 		if affected(t.view.Load()) {
 			topics, changes = append(topics, t), append(changes, &change{})
-			b.startChange(t, changes[len(changes)-1])
 		}
 	}
+	// A change with no survey is done in its first step. Side by side, they share their syncs.
+	_ = clock.Each(len(topics), b.tuning.Parallelism, func(i int) error {
+		b.startChange(topics[i], changes[i])
+		return nil
+	})
 	for i, c := range changes {
 		err := c.await(ctx, topics[i])
 		if err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 
+	"weir/core/clock"
 	"weir/core/vfs"
 )
 
@@ -122,7 +123,7 @@ func (st *Store) Flush(logs []*Log, bytes int64) error {
 	// Half of the cores are left to the connections that bring the next requests.
 	workers := min(int(bytes/bytesPerWriter), runtime.GOMAXPROCS(0)/2, st.parallelism)
 	if workers > 1 {
-		return each(len(logs), workers, func(i int) error { return logs[i].Flush() })
+		return clock.Each(len(logs), workers, func(i int) error { return logs[i].Flush() })
 	}
 	for _, l := range logs {
 		if err := l.Flush(); err != nil {

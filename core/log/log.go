@@ -6,7 +6,6 @@ package log
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"weir/core/batch"
@@ -21,6 +20,8 @@ type Log struct {
 
 	mu       sync.Mutex
 	segments []*segment
+	// newestUpTo has, for the first segments, the largest timestamp in each and all before it. Searches fill it in.
+	newestUpTo []int64
 	// unsettled are the segments with bytes that are not yet written or synced, or with index points not yet saved.
 	unsettled  []*segment
 	start, end int64
@@ -29,7 +30,7 @@ type Log struct {
 	epochs              []epochStart
 	buffered            int
 	queued, ripe        bool // whether the store has it in line to be flushed
-	watchers            []chan<- struct{}
+	watchers            watchers
 	damage              error
 	discarded           bool
 	shape               Shape
@@ -138,51 +139,6 @@ func (m Mark) Commit() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.previous, l.committed = l.committed, m
-	l.wake()
-}
-
-func (l *Log) wake() {
-	for _, watcher := range l.watchers {
-		Signal(watcher)
-	}
-	clear(l.watchers)
-	l.watchers = l.watchers[:0]
-}
-
-// Signal wakes a watcher, unless a signal already waits in its buffer.
-func Signal(watcher chan<- struct{}) {
-	select {
-	case watcher <- struct{}{}:
-	default:
-	}
-}
-
-// Watch signals watcher, which needs a buffer, once the high watermark is no longer seen, or at the next Wake.
-func (l *Log) Watch(watcher chan<- struct{}, seen int64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.committed.offset != seen {
-		Signal(watcher)
-		return
-	}
-	if !slices.Contains(l.watchers, watcher) { // a Fetch may name a partition any number of times
-		l.watchers = append(l.watchers, watcher)
-	}
-}
-
-// Unwatch undoes Watch.
-func (l *Log) Unwatch(watcher chan<- struct{}) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if i := slices.Index(l.watchers, watcher); i >= 0 {
-		l.watchers = slices.Delete(l.watchers, i, i+1)
-	}
-}
-
-// Wake signals every watcher.
-func (l *Log) Wake() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.wake()
 }
 

@@ -28,26 +28,38 @@ func eachRecord(b batch.Batch, visit func(batch.Record)) error {
 
 // FirstSince returns the first record below until whose timestamp is at least millis.
 func (l *Log) FirstSince(millis, until int64) (found Found, ok bool, err error) {
-	l.mu.Lock()
-	from, damage := l.start, l.damage
-	segments := slices.DeleteFunc(slices.Clone(l.segments), func(s *segment) bool { return s.newest < millis })
-	l.mu.Unlock()
-	if damage != nil {
-		return Found{}, false, damage
-	}
-	for _, s := range segments {
-		p, err := l.lastPoint(s, func(p point) bool { return p.newestBefore < millis })
-		if err != nil {
-			return Found{}, false, err
-		}
+	for from := int64(0); !ok && err == nil; {
 		l.mu.Lock()
-		end := s.end
+		from, err = max(from, l.start), l.damage
+		s, end := l.segmentSince(millis, from)
 		l.mu.Unlock()
-		if found, ok, err = l.firstSinceIn(max(from, p.offset), min(end, until), millis); ok || err != nil {
-			return found, ok, err
+		if s == nil || err != nil {
+			break
+		}
+		var p point
+		if p, err = l.lastPoint(s, func(p point) bool { return p.newestBefore < millis }); err == nil {
+			found, ok, err = l.firstSinceIn(max(from, p.offset), min(end, until), millis)
+		}
+		from = end
+	}
+	return found, ok, err
+}
+
+// segmentSince returns the first segment with offsets from an offset on and a timestamp of at least millis, or nil,
+// and its end. It needs mu.
+func (l *Log) segmentSince(millis, from int64) (s *segment, end int64) {
+	for i := len(l.newestUpTo); i < len(l.segments)-1; i++ { // the last may still grow
+		if l.newestUpTo = append(l.newestUpTo, l.segments[i].newest); i > 0 {
+			l.newestUpTo[i] = max(l.newestUpTo[i], l.newestUpTo[i-1])
 		}
 	}
-	return Found{}, false, nil
+	first, _ := slices.BinarySearch(l.newestUpTo, millis)
+	for _, s := range l.segments[first:] {
+		if s.newest >= millis && s.end > from {
+			return s, s.end
+		}
+	}
+	return nil, 0
 }
 
 func (l *Log) firstSinceIn(from, until, millis int64) (found Found, ok bool, err error) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"weir/core/clock"
 	"weir/core/fault"
 )
 
@@ -61,7 +62,7 @@ func (st *Store) runSyncs(jobs []syncJob, dirs []*Dir, beside func() error) erro
 			syncs = append(syncs, dir.sync)
 		}
 	}
-	return each(len(syncs), st.parallelism, func(i int) error { return syncs[i]() })
+	return clock.Each(len(syncs), st.parallelism, func(i int) error { return syncs[i]() })
 }
 
 func (job syncJob) run() error {

@@ -43,7 +43,7 @@ func (l *Log) Trim(start int64) {
 
 // retire needs mu.
 func (l *Log) retire(s *segment) {
-	s.retired = true
+	s.retired, l.newestUpTo = true, nil
 	st := l.dir.store
 	st.mu.Lock()
 	defer st.mu.Unlock()

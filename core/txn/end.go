@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -159,10 +160,11 @@ func (c *Coordinator) Describe(transactionalID string) (Status, []Lane, error) {
 // List returns the status of every transactional id, sorted.
 func (c *Coordinator) List() []Status {
 	c.Lock()
-	defer c.Unlock()
-	var all []Status
-	for _, t := range sorted(c.byName, nil) {
+	all := make([]Status, 0, len(c.byName))
+	for _, t := range c.byName {
 		all = append(all, t.Status)
 	}
+	c.Unlock()
+	slices.SortFunc(all, func(a, b Status) int { return cmp.Compare(a.TransactionalID, b.TransactionalID) })
 	return all
 }

@@ -1,0 +1,72 @@
+package log
+
+// watchers are those who wait for a log's next commit. Each comes and goes in constant time, however many there are.
+type watchers struct {
+	// places has nil where one has left, and vacant lists those.
+	places []chan<- struct{}
+	vacant []int32
+}
+
+// Watch signals watcher, which needs a buffer, once the high watermark is no longer seen, or at the next Wake. It
+// returns what Unwatch needs.
+func (l *Log) Watch(watcher chan<- struct{}, seen int64) (place int32) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w := &l.watchers
+	if l.committed.offset != seen {
+		Signal(watcher)
+		return 0
+	}
+	if last := len(w.vacant) - 1; last >= 0 {
+		place, w.vacant = w.vacant[last], w.vacant[:last]
+		w.places[place] = watcher
+		return place
+	}
+	w.places = append(w.places, watcher)
+	return int32(len(w.places) - 1)
+}
+
+// Unwatch undoes Watch.
+func (l *Log) Unwatch(watcher chan<- struct{}, place int32) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w := &l.watchers
+	if int(place) >= len(w.places) || w.places[place] != watcher {
+		return // it has been woken
+	}
+	if w.places[place], w.vacant = nil, append(w.vacant, place); len(w.vacant) == len(w.places) {
+		w.reset()
+	}
+}
+
+// Wake signals every watcher.
+func (l *Log) Wake() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.wake()
+}
+
+func (l *Log) wake() {
+	for _, watcher := range l.watchers.places {
+		Signal(watcher) // nil takes no signal
+	}
+	l.watchers.reset()
+}
+
+// keptPlaces is the most room that outlasts its watchers, since one Fetch may name a partition any number of times.
+const keptPlaces = 1 << 10
+
+func (w *watchers) reset() {
+	clear(w.places)
+	if w.places, w.vacant = w.places[:0], w.vacant[:0]; cap(w.places) > keptPlaces {
+		*w = watchers{}
+	}
+}
+
+// Signal wakes a watcher, unless a signal already waits in its buffer.
+func Signal(watcher chan<- struct{}) {
+	select {
+	case watcher <- struct{}{}:
+	default:
+	}
+}
