@@ -49,6 +49,9 @@ func run(ctx context.Context, args []string) error {
 	if b.launcher, err = newLauncher(ctx, dir, o.brokers); err != nil {
 		return err
 	}
+	if o.growth {
+		return b.reportGrowth(ctx, hardware, args)
+	}
 	if len(o.homes) > 0 {
 		return b.reportHomes(ctx, hardware, args)
 	}

@@ -24,6 +24,7 @@ type options struct {
 	homes                     []int    // the numbers of keys to measure a table of homes with
 	wasmFlush                 []string // the workloads to run under a WASM flush policy
 	cores                     []string // the workloads in which to find the serial share
+	growth                    bool
 	chartPath                 string
 	results                   []string // the files to draw it from
 	changes                   shape
@@ -36,7 +37,7 @@ func (o options) wants(r row) bool { return slices.Contains(o.only, r.Name) }
 
 func parseOptions(args []string) (o options, err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	only := flags.String("only", strings.Join(groupNames, ","), "the rows to measure, or groups of them")
+	only := flags.String("only", strings.Join(groupNames, ","), "the rows to measure, or groups of them; or growth, which measures Weir alone")
 	brokers := flags.String("brokers", kafkaName+","+weirName, "the brokers to measure")
 	flags.IntVar(&o.rounds, "rounds", 3, "timed runs of each broker; the median counts")
 	seconds := flags.Float64("seconds", 1.5, "the longest that a run lasts")
@@ -67,7 +68,10 @@ func parseOptions(args []string) (o options, err error) {
 	}
 	named := strings.Split(*only, ",")
 	o.only, o.brokers = rowNames(named...), slices.Compact(slices.Sorted(strings.SplitSeq(*brokers, ",")))
-	if len(o.homes) > 0 || len(o.wasmFlush) > 0 || len(o.cores) > 0 {
+	if o.growth = *only == growthName; o.growth {
+		named = nil
+	}
+	if o.growth || len(o.homes) > 0 || len(o.wasmFlush) > 0 || len(o.cores) > 0 {
 		o.brokers = []string{weirName}
 	}
 	o.runTime, o.runBytes = time.Duration(*seconds*float64(time.Second)), *mebibytes<<20
