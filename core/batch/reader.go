@@ -51,11 +51,8 @@ func (r *Reader) TooLarge() error {
 // Records appends the records of a stored batch to into. They are valid until Reset, and while b is unchanged.
 // The batch may have gaps in its offsets, or no records. Its checksum is left to Batch.Intact.
 func (r *Reader) Records(b Batch, into []Record) ([]Record, error) {
-	if len(b) < HeaderSize || b.Size() < HeaderSize || b.Size() > len(b) || b.Count() < 0 {
-		return into, fault.New(kerr.CorruptMessage, "these %d bytes do not hold a whole batch", len(b))
-	}
-	if b.Count() == 0 {
-		return into, nil
+	if err := checkWhole(b); err != nil || b.Count() == 0 {
+		return into, err
 	}
 	before := r.mark(&into)
 	if _, err := r.read(b[:b.Size()], &into); err != nil {
@@ -65,25 +62,40 @@ func (r *Reader) Records(b Batch, into []Record) ([]Record, error) {
 	return into, nil
 }
 
+func checkWhole(b Batch) error {
+	if len(b) < HeaderSize || b.Size() < HeaderSize || b.Size() > len(b) || b.Count() < 0 {
+		return fault.New(kerr.CorruptMessage, "these %d bytes do not hold a whole batch", len(b))
+	}
+	return nil
+}
+
 // read decompresses and walks the records of b.
 func (r *Reader) read(b Batch, keep *[]Record) (survey, error) {
+	data, err := r.unpack(b)
+	if err != nil {
+		return survey{}, err
+	}
+	return walk(b, data, keep)
+}
+
+// unpack returns the uncompressed records of b.
+func (r *Reader) unpack(b Batch) (data []byte, err error) {
 	codec := b.Codec()
 	if codec == None {
-		return walk(b, b[HeaderSize:], keep)
+		return b[HeaderSize:], nil
 	}
 	if codec > Zstd {
-		return survey{}, fault.New(kerr.InvalidRecord, "the batch is compressed with %v", codec)
+		return nil, fault.New(kerr.InvalidRecord, "the batch is compressed with %v", codec)
 	}
 	start := len(r.space)
-	var err error
 	r.space, err = codecs[codec].decompress(r.space, b[HeaderSize:], r.Limit())
 	if errors.Is(err, errTooLarge) {
-		return survey{}, r.TooLarge()
+		return nil, r.TooLarge()
 	}
 	if err != nil {
-		return survey{}, fault.New(kerr.InvalidRecord, "the batch's records are not valid %v: %w", codec, err)
+		return nil, fault.New(kerr.InvalidRecord, "the batch's records are not valid %v: %w", codec, err)
 	}
-	return walk(b, r.space[start:], keep)
+	return r.space[start:], nil
 }
 
 // mark is how much a Reader and its caller held at some moment.

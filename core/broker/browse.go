@@ -107,8 +107,6 @@ type pager struct {
 	scanned int
 
 	scanner log.Scanner
-	reader  batch.Reader
-	records []batch.Record
 }
 
 // start returns the first offset of a partition that the search has yet to look at.
@@ -145,24 +143,25 @@ func (g *pager) read(ctx context.Context, p *partition) error {
 		if g.scanned += len(stored); stored.Control() {
 			return true, nil
 		}
-		g.reader.Reset()
-		if g.records, err = g.reader.Records(stored, g.records[:0]); err != nil {
-			return false, err
-		}
 		transaction := ""
 		if p.aborted(stored) {
 			transaction = "aborted"
 		} else if stored.Transactional() && stored.BaseOffset() >= stable {
 			transaction = "unsettled"
 		}
-		g.take(Place{number, from}, stored.Codec() != batch.None, transaction)
-		return g.page.Next == nil, ctx.Err()
+		err = batch.Visit(stored, func(run []batch.Record) error {
+			if g.page.Next == nil {
+				g.take(run, Place{number, from}, stored.Codec() != batch.None, transaction)
+			}
+			return ctx.Err()
+		})
+		return g.page.Next == nil, err
 	})
 }
 
 // take adds those records of the batch at hand that match.
-func (g *pager) take(from Place, decompressed bool, transaction string) {
-	for _, record := range g.records {
+func (g *pager) take(records []batch.Record, from Place, decompressed bool, transaction string) {
+	for _, record := range records {
 		if decompressed {
 			g.scanned += len(record.Body)
 		}

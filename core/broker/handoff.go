@@ -106,11 +106,11 @@ func (v *topicView) deliverable(partition int32, from, until int64) bool {
 		found = !b.Control() && b.Count() > 0 && !v.partitions[partition].aborted(b)
 		if found && b.BaseOffset() < from && int64(b.Count()) <= b.LastOffset()-b.BaseOffset() {
 			// Compaction has thinned the batch, and may have taken all of it that the group had still to read.
-			records, err := new(batch.Reader).Records(b, nil)
-			if err != nil {
-				return false, err
-			}
-			found = records[len(records)-1].Offset >= from
+			err := batch.Visit(b, func(run []batch.Record) error {
+				found = run[len(run)-1].Offset >= from
+				return nil
+			})
+			return !found, err
 		}
 		return !found, nil
 	})
