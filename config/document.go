@@ -25,12 +25,24 @@ type document struct {
 
 var bareUnit = regexp.MustCompile(`=\s*([0-9.]+ ?[A-Za-z]+)\s*(#.*)?$`)
 
-// adviceOn explains the commonest slip on a line that is not TOML.
+// adviceOn explains the commonest slips, of typing and of pasting, on a line that is not TOML.
 func adviceOn(text string, number int) string {
-	if lines := strings.Split(text, "\n"); number >= 1 && number <= len(lines) {
-		if match := bareUnit.FindStringSubmatch(lines[number-1]); match != nil {
-			return fmt.Sprintf("; a value with a unit needs quotes, as in %q", match[1])
-		}
+	lines := strings.Split(text, "\n")
+	if number < 1 || number > len(lines) {
+		return ""
+	}
+	line := strings.TrimSuffix(lines[number-1], "\r")
+	switch match := bareUnit.FindStringSubmatch(line); {
+	case strings.Contains(line, "\r"):
+		return "; its lines end in CR alone: save it with LF or CRLF"
+	case strings.HasPrefix(line, "```"):
+		return "; remove the Markdown fence around the text"
+	case strings.Contains(line, "\u00a0"):
+		return "; the line has a no-break space: type a plain one"
+	case strings.ContainsAny(line, "“”‘’"):
+		return "; the line has curly quotes: type straight ones"
+	case match != nil:
+		return fmt.Sprintf("; a value with a unit needs quotes, as in %q", match[1])
 	}
 	return ""
 }
