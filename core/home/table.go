@@ -6,6 +6,7 @@ package home
 
 import (
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"math/bits"
 	"runtime"
@@ -118,6 +119,9 @@ func (t *Table) Verify() error {
 	for _, layer := range t.layers {
 		if err := layer.verify(); err != nil {
 			return err
+		}
+		if layer.Slots < 1 || layer.Slots > int64(len(layer.slots)/slotSize) {
+			return fmt.Errorf("%w: a table of homes has %d bytes for %d slots", fault.ErrDamaged, len(layer.slots), layer.Slots)
 		}
 	}
 	return nil
