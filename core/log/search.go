@@ -2,7 +2,6 @@ package log
 
 import (
 	"slices"
-	"sync"
 
 	"weir/core/batch"
 )
@@ -13,17 +12,13 @@ type Found struct {
 	LeaderEpoch       int32
 }
 
-// opening lets one search at a time open a batch, which can take hundreds of times its size.
-var opening sync.Mutex
-
 func eachRecord(b batch.Batch, visit func(batch.Record)) error {
-	opening.Lock()
-	defer opening.Unlock()
-	records, err := new(batch.Reader).Records(b, nil)
-	for _, r := range records {
-		visit(r)
-	}
-	return err
+	return batch.Visit(b, func(run []batch.Record) error {
+		for _, r := range run {
+			visit(r)
+		}
+		return nil
+	})
 }
 
 // FirstSince returns the first record below until whose timestamp is at least millis.

@@ -22,7 +22,7 @@ func RecentKeys(r *Router, l *log.Log) (hottest float64, repeating bool, err err
 	var read, most, lastNew, bytes int
 	counts, offsets := map[uint64]int{}, l.Offsets()
 	from := max(offsets.Start, offsets.Committed-recentRecords)
-	err = scanner.scan(r, l, from, offsets.Committed, func(b batch.Batch, _ []batch.Record, keys [][]byte) error {
+	err = scanner.scan(r, l, from, offsets.Committed, func(b batch.Batch, run []batch.Record, keys [][]byte) error {
 		for _, key := range keys {
 			if read++; key == nil {
 				continue
@@ -33,7 +33,7 @@ func RecentKeys(r *Router, l *log.Log) (hottest float64, repeating bool, err err
 			}
 			most = max(most, counts[hash])
 		}
-		if bytes += len(b); bytes > recentBytes {
+		if bytes += len(b) * len(run) / int(b.Count()); bytes > recentBytes {
 			return errReadEnough
 		}
 		return nil

@@ -176,35 +176,28 @@ func (s *Survey) Scattered() bool {
 // keyScanner reads the order keys of stored records.
 type keyScanner struct {
 	scanner log.Scanner
-	reader  batch.Reader
 	placer  placer
-	records []batch.Record
 	keys    [][]byte
 }
 
 // scan shows visit each batch of a range of offsets, with those of its records that are in the log and their order keys.
+// A batch of many records is shown once for each run of them.
 func (k *keyScanner) scan(r *Router, l *log.Log, from, until int64, visit func(batch.Batch, []batch.Record, [][]byte) error) error {
 	return k.scanner.Scan(l, from, until, func(b batch.Batch) (bool, error) {
 		if b.Control() {
 			return true, nil
 		}
-		var err error
-		k.reader.Reset()
-		if k.records, err = k.reader.Records(b, k.records[:0]); err != nil {
-			return false, err
-		}
-		records := k.records
-		for len(records) > 0 && records[0].Offset < from {
-			records = records[1:]
-		}
-		if len(records) == 0 { // as compaction can leave it
-			return true, nil
-		}
-		k.keys = resized(k.keys, len(records))
-		if err := k.placer.orderKeys(r, records, k.keys); err != nil {
-			return false, k.blame(r, l.Partition(), records, err)
-		}
-		return true, visit(b, records, k.keys)
+		return true, batch.Visit(b, func(records []batch.Record) error {
+			for len(records) > 0 && records[0].Offset < from {
+				records = records[1:]
+			}
+			k.keys = resized(k.keys, len(records))
+			defer clear(k.keys) // or they would keep the batch's records in memory
+			if err := k.placer.orderKeys(r, records, k.keys); err != nil {
+				return k.blame(r, l.Partition(), records, err)
+			}
+			return visit(b, records, k.keys)
+		})
 	})
 }
 
