@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"math"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -41,6 +42,19 @@ func (s *Session) Rights() *access.Rights {
 		st.rights = st.store.RightsOf(who, st.rights)
 	}
 	return s.standing.rights
+}
+
+func (s *Session) login() group.Login {
+	return group.Login{Principal: s.Principal, ByPassword: s.standing.byPassword}
+}
+
+// readRights follows the rights of a group's member. It may have joined before a restart, so whoever has its name now is its user.
+func (b *Broker) readRights(login group.Login, host string) func(topic string) bool {
+	s := &Session{Principal: login.Principal, Host: host, standing: standing{byPassword: login.ByPassword, loggedInAt: math.MaxInt64}}
+	if b.secured {
+		s.standing.store = b.access
+	}
+	return func(topic string) bool { return s.May(access.ReadTopic, topic) }
 }
 
 // May reports whether the session has a right on the named resource. The cluster needs no name.

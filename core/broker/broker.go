@@ -179,6 +179,7 @@ func (b *Broker) assemble(host policy.Host) {
 	b.groups = group.New(group.Options{
 		Clock: b.clock, Journal: partWriter{b, ownerGroups}, Logger: b.logger,
 		Limits: b.limits.Groups, InitialDelay: b.limits.GroupInitialDelay, Changed: b.groupsChanged, KeepsOffsets: b.isQueue,
+		ReadRights: b.readRights,
 	})
 	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
 	b.transactions = b.newTransactions()

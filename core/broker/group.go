@@ -12,12 +12,12 @@ import (
 	"weir/core/journal"
 )
 
-// JoinGroup waits for the group's next generation, or for ctx to end. The member's client id and host are the session's.
+// JoinGroup waits for the group's next generation, or for ctx to end. The member's client id, host and login are the session's.
 func (b *Broker) JoinGroup(ctx context.Context, s *Session, request group.JoinRequest) group.JoinResult {
 	if err := s.Authorize(access.ReadGroup, request.Group); err != nil {
 		return group.JoinResult{Err: err, Generation: -1}
 	}
-	request.ClientID, request.Host = s.ClientID, s.Host
+	request.ClientID, request.Host, request.Login = s.ClientID, s.Host, s.login()
 	result, err := awaitGroup(ctx, b.groups.Join(request))
 	if err == nil {
 		err = awaitGroupCommit(result.Commit, nil)

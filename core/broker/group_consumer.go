@@ -19,12 +19,12 @@ func (b *Broker) startGroups() {
 }
 
 // ConsumerHeartbeat joins, stays in or leaves a group under the consumer protocol. What it tells the member is durable.
-// The member's client id and host are the session's.
+// The member's client id, host and login are the session's.
 func (b *Broker) ConsumerHeartbeat(s *Session, request group.BeatRequest) (group.BeatResult, error) {
 	if err := s.authorizeBeat(&request); err != nil {
 		return group.BeatResult{}, err
 	}
-	request.ClientID, request.Host = s.ClientID, s.Host
+	request.ClientID, request.Host, request.Login = s.ClientID, s.Host, s.login()
 	result, err := b.groups.Beat(request)
 	err = awaitGroupCommit(result.Commit, err)
 	s.attend(request.Group, err == nil && result.Epoch >= 0)

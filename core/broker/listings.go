@@ -13,9 +13,9 @@ const (
 
 // listing is an offset that ListOffsets has given to a client.
 type listing struct {
-	clientID  string
-	partition int32
-	offset    int64
+	principal, clientID string
+	partition           int32
+	offset              int64
 }
 
 // listings are a topic's recent ones. They show where consumers with no commit are about to start.

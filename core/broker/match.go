@@ -49,14 +49,14 @@ func (s *Session) fetchedFrom(t *topic, view *topicView) *fetchedTopic {
 }
 
 // rematch brings up to date which members a session's fetches may come from. A Fetch names no group, so they are found
-// by address and client id.
+// by user, address and client id.
 func (b *Broker) rematch(s *Session, seen *fetchedTopic, topic string) {
 	version := b.groups.MembersVersion()
 	if seen.owners != nil && seen.clientID == s.ClientID && (seen.membersVersion == version || !b.groups.MembersChangedSince(topic, seen.membersVersion)) {
 		seen.membersVersion = version
 		return
 	}
-	owners := b.groups.Owners(topic, s.Host, s.ClientID)
+	owners := b.groups.Owners(topic, s.Principal, s.Host, s.ClientID)
 	for partition := range seen.next {
 		seen.reassigned[partition] = true
 		for _, was := range seen.owners[partition] {
@@ -139,7 +139,7 @@ func (b *Broker) noteStarts(s *Session, seen *fetchedTopic, t *topic, view *topi
 
 func (b *Broker) sight(s *Session, updates *route.Readers, t *topic, view *topicView, f *FetchPartition, owners []group.Owner, sighting route.Sighting) {
 	sighting.Shared = len(owners) > 1
-	sighting.Listed = t.listings.use(listing{s.ClientID, f.Partition, f.Offset}, sighting.Shared)
+	sighting.Listed = t.listings.use(listing{s.Principal, s.ClientID, f.Partition, f.Offset}, sighting.Shared)
 	logStart := view.partitions[f.Partition].log.Offsets().Start
 	for _, owner := range owners {
 		sighting.Lapsed = b.commitOf(owner.Group, view.Name, f.Partition)

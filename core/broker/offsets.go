@@ -36,7 +36,7 @@ func (b *Broker) ListOffset(s *Session, q OffsetQuery) (FoundOffset, error) {
 	}
 	found, err := b.findOffset(q)
 	if t, gone := b.topics.named(q.Topic); err == nil && gone == nil {
-		t.listings.note(listing{s.ClientID, q.Partition, found.Offset})
+		t.listings.note(listing{s.Principal, s.ClientID, q.Partition, found.Offset})
 	}
 	return found, err
 }

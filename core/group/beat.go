@@ -16,6 +16,7 @@ import (
 type BeatRequest struct {
 	Caller
 	ClientID, Host          string
+	Login                   Login
 	RebalanceTimeout        time.Duration
 	Rack, Pattern, Assignor *string
 	Topics                  []string
@@ -209,7 +210,7 @@ func (g *managed) beat(s *seat, request BeatRequest, claim claim) BeatResult {
 // restate stores what a heartbeat says of its member, and returns the member's seat in the group.
 func (g *managed) restate(s *seat, request BeatRequest) *seat {
 	next := s.standing
-	next.clientID, next.host, next.rack = request.ClientID, request.Host, orElse(request.Rack, s.rack)
+	next.clientID, next.host, next.login, next.rack = request.ClientID, request.Host, request.Login, orElse(request.Rack, s.rack)
 	next.sessionTimeout, next.protocols, s.unsynced = 0, nil, false
 	next.pattern, next.assignor = orElse(request.Pattern, s.pattern), orElse(request.Assignor, s.assignor)
 	if request.RebalanceTimeout >= 0 {

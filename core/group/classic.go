@@ -52,6 +52,7 @@ type Protocol struct {
 type Profile struct {
 	Identity
 	ClientID, Host                   string
+	Login                            Login
 	SessionTimeout, RebalanceTimeout time.Duration
 	Protocols                        []Protocol // the most preferred first
 }

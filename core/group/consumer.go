@@ -14,10 +14,12 @@ const consumerProtocolType = "consumer"
 // generation settles.
 type consumer struct {
 	memberID, clientID, host string
-	subscribed               []string           // sorted
-	owned                    map[string][]int32 // by topic
-	generation               int32              // of a classic group
-	opaque                   bool               // its subscription or assignment could not be decoded
+	login                    Login
+	mayRead                  func(topic string) bool // made when first needed
+	subscribed               []string                // sorted
+	owned                    map[string][]int32      // by topic
+	generation               int32                   // of a classic group
+	opaque                   bool                    // its subscription or assignment could not be decoded
 }
 
 // decodeConsumer reads only the fields that every version of the consumer protocol begins with:
@@ -25,7 +27,7 @@ type consumer struct {
 //	subscription: version int16 | [topic string] | ...
 //	assignment:   version int16 | [topic string | [partition int32]] | ...
 func decodeConsumer(p Profile, subscription, assignment []byte) *consumer {
-	who := &consumer{memberID: p.MemberID, clientID: p.ClientID, host: p.Host}
+	who := &consumer{memberID: p.MemberID, clientID: p.ClientID, host: p.Host, login: p.Login}
 	r := kbin.Reader{Src: subscription}
 	r.Int16()
 	for n := r.ArrayLen(); n > 0 && r.Ok(); n-- {
@@ -56,7 +58,7 @@ func decodeConsumer(p Profile, subscription, assignment []byte) *consumer {
 }
 
 func (who *consumer) equal(other *consumer) bool {
-	return who.clientID == other.clientID && who.host == other.host && slices.Equal(who.subscribed, other.subscribed) &&
+	return who.clientID == other.clientID && who.host == other.host && who.login == other.login && slices.Equal(who.subscribed, other.subscribed) &&
 		maps.EqualFunc(who.owned, other.owned, slices.Equal)
 }
 

@@ -41,6 +41,9 @@ type Options struct {
 	Changed func(topics []string)
 	// KeepsOffsets, if set, says on which topics offsets never expire. It is called with the lock held.
 	KeepsOffsets func(topic string) bool
+	// ReadRights, if set, returns what tells at any later time whether a member may read a topic. Both are called with
+	// the lock held.
+	ReadRights func(login Login, host string) func(topic string) bool
 }
 
 // Coordinator holds every group. It is a journal.Part, and is safe for concurrent use.

@@ -15,7 +15,7 @@ func (g *classic) settle(assignment func(*member) []byte) {
 	entry = appendTexts(entry, g.protocolType, g.protocol, g.leader)
 	entry = appendCount(entry, len(g.members))
 	for _, m := range g.sortedMembers() {
-		entry = appendTexts(entry, m.MemberID, m.InstanceID, m.ClientID, m.Host)
+		entry = appendLogin(appendTexts(entry, m.MemberID, m.InstanceID, m.ClientID, m.Host), m.Login)
 		entry = kbin.AppendVarlong(entry, m.SessionTimeout.Milliseconds())
 		entry = kbin.AppendVarlong(entry, m.RebalanceTimeout.Milliseconds())
 		entry = appendBytes(appendProtocols(entry, m.Protocols), assignment(m))
@@ -45,7 +45,7 @@ func appendTexts(dst []byte, texts ...string) []byte {
 // applyGeneration gives a group the members and assignments of a settled generation, under the classic protocol.
 //
 //	kindGeneration | "group" | generation | Unix ms | "protocol type" | "protocol" | "leader" | [member]
-//	member: "id" | "instance id" | "client id" | "host" | session timeout ms | rebalance timeout ms |
+//	member: "id" | "instance id" | "client id" | "host" | login | session timeout ms | rebalance timeout ms |
 //	        ["protocol" | "metadata"] | "assignment"
 func (c *Coordinator) applyGeneration(d *decoder, entry []byte) error {
 	groupID, generation, millis := d.text(), d.Varint(), d.Varlong()
@@ -81,6 +81,7 @@ func (c *Coordinator) applyGeneration(d *decoder, entry []byte) error {
 func decodeMember(d *decoder) *member {
 	m := &member{}
 	m.MemberID, m.InstanceID, m.ClientID, m.Host = d.text(), d.text(), d.text(), d.text()
+	m.Login = decodeLogin(d)
 	m.SessionTimeout = time.Duration(d.Varlong()) * time.Millisecond
 	m.RebalanceTimeout = time.Duration(d.Varlong()) * time.Millisecond
 	m.Protocols = decodeProtocols(d)

@@ -65,7 +65,7 @@ func (g *managed) store(next standing) *seat {
 
 func encodeSeat(groupID string, s standing) []byte {
 	entry := appendTexts([]byte{kindSeat}, groupID, s.MemberID, s.InstanceID, s.clientID, s.host, s.rack, s.pattern, s.assignor)
-	entry = appendTexts(appendCount(entry, len(s.topics)), s.topics...)
+	entry = appendTexts(appendCount(appendLogin(entry, s.login), len(s.topics)), s.topics...)
 	entry = kbin.AppendVarlong(entry, s.rebalanceTimeout.Milliseconds())
 	entry = appendProtocols(kbin.AppendVarlong(entry, s.sessionTimeout.Milliseconds()), s.protocols)
 	entry = kbin.AppendVarint(kbin.AppendVarint(entry, s.epoch), s.previousEpoch)
@@ -84,13 +84,13 @@ func encodeSeat(groupID string, s standing) []byte {
 
 // applySeat adds a member to a group, or replaces its standing.
 //
-//	kindSeat | "group" | "id" | "instance id" | "client id" | "host" | "rack" | "pattern" | "assignor" | ["topic"] |
+//	kindSeat | "group" | "id" | "instance id" | "client id" | "host" | "rack" | "pattern" | "assignor" | login | ["topic"] |
 //	           rebalance timeout ms | session timeout ms | ["protocol" | "metadata"] | epoch | previous epoch | assigned | revoking
 //	assigned, revoking: [16 bytes of topic id | [partition | epoch since which it is held]]
 func (c *Coordinator) applySeat(d *decoder) error {
 	groupID, next := d.text(), standing{since: map[partitionID]int32{}}
 	next.MemberID, next.InstanceID, next.clientID, next.host, next.rack = d.text(), d.text(), d.text(), d.text(), d.text()
-	next.pattern, next.assignor, next.topics = d.text(), d.text(), decodeList(d, d.text)
+	next.pattern, next.assignor, next.login, next.topics = d.text(), d.text(), decodeLogin(d), decodeList(d, d.text)
 	next.rebalanceTimeout = time.Duration(d.Varlong()) * time.Millisecond
 	next.sessionTimeout, next.protocols = time.Duration(d.Varlong())*time.Millisecond, decodeProtocols(d)
 	next.epoch, next.previousEpoch = d.Varint(), d.Varint()

@@ -20,7 +20,7 @@ var firstEntries = []string{
 	"\x04\x02u",
 	"\x05\x02t\x04\x06\xd0\x0f\x04\x02g\x02h",
 	"\x03\x02h",
-	"\x06\x02g\x0a\xd0\x0f\x02y\x02p\x02m\x02\x02m\x02i\x02c\x02h\xe0\x5d\xe0\x5d\x02\x02p\x02M\x02A",
+	"\x06\x02g\x0a\xd0\x0f\x02y\x02p\x02m\x02\x02m\x02i\x02c\x02h\x02u\x01\xe0\x5d\xe0\x5d\x02\x02p\x02M\x02A",
 }
 
 func TestFirstFormatOpens(t *testing.T) {
@@ -28,7 +28,7 @@ func TestFirstFormatOpens(t *testing.T) {
 	for _, entry := range firstEntries {
 		entries = append(entries, []byte(entry))
 	}
-	snapshot := "\x01\x2a\x01\x02g\x02\x02t\x04\x00\x54\x06\x02m\xd0\x0f\x00\x04\x00\x01\x00\x00\x00" + "\x40" + firstEntries[5]
+	snapshot := "\x01\x2a\x01\x02g\x02\x02t\x04\x00\x54\x06\x02m\xd0\x0f\x00\x04\x00\x01\x00\x00\x00" + "\x46" + firstEntries[5]
 	for _, r := range []*rig{recoverRig(t, nil, entries), recoverRig(t, []byte(snapshot), nil)} {
 		wantOffsets := []TopicOffsets{{"t", []PartitionOffset{{0, Position{42, 3, "m"}, nil}, {2, Position{0, -1, ""}, nil}}}}
 		if got, _ := r.Offsets("g", nil); !reflect.DeepEqual(got, wantOffsets) {

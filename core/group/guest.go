@@ -22,7 +22,7 @@ func (c *Coordinator) withProfile(s standing, p Profile, metadata []byte) (stand
 	if subscription.ReadFrom(metadata) != nil {
 		return s, nil, errNoCommonProtocol
 	}
-	s.clientID, s.host, s.rack = p.ClientID, p.Host, orElse(subscription.Rack, "")
+	s.clientID, s.host, s.login, s.rack = p.ClientID, p.Host, p.Login, orElse(subscription.Rack, "")
 	s.rebalanceTimeout, s.sessionTimeout, s.protocols = p.RebalanceTimeout, p.SessionTimeout, p.Protocols
 	s.wishes = wishes{topics: sortedSet(subscription.Topics)}
 	owned := map[string][]int32{}

@@ -67,6 +67,7 @@ type seat struct {
 type standing struct {
 	Identity
 	clientID, host, rack string
+	login                Login
 	rebalanceTimeout     time.Duration
 	wishes
 	// Only a guest has these.
@@ -92,7 +93,7 @@ func (w wishes) equal(other wishes) bool {
 
 func (s standing) sameProfile(other standing) bool {
 	return s.clientID == other.clientID && s.host == other.host && s.rack == other.rack && s.rebalanceTimeout == other.rebalanceTimeout &&
-		s.sessionTimeout == other.sessionTimeout && sameProtocols(s.protocols, other.protocols)
+		s.login == other.login && s.sessionTimeout == other.sessionTimeout && sameProtocols(s.protocols, other.protocols)
 }
 
 func newManaged(c *Coordinator, g *group) *managed {
@@ -147,7 +148,8 @@ func (s *seat) halt() {
 func (g *managed) publish(s *seat) {
 	c := g.coordinator
 	who := &consumer{
-		memberID: s.MemberID, clientID: s.clientID, host: s.host, subscribed: g.subscriptionOf(s.wishes), owned: map[string][]int32{},
+		memberID: s.MemberID, clientID: s.clientID, host: s.host, login: s.login,
+		subscribed: g.subscriptionOf(s.wishes), owned: map[string][]int32{},
 	}
 	for _, p := range slices.Concat(s.assigned, s.revoking) {
 		if name, exists := c.topicNames[p.topic]; exists {

@@ -78,7 +78,7 @@ func settledPair(t *testing.T) (r *rig, a, b *client) {
 
 func (r *rig) expectOwned(m *client, want int) {
 	r.t.Helper()
-	if got := r.Owners("t", m.request.Host, m.request.ClientID); len(got) != want {
+	if got := r.Owners("t", m.request.Login.Principal, m.request.Host, m.request.ClientID); len(got) != want {
 		r.t.Fatalf("%s is seen to own %v, want %d partitions", m.request.MemberID, got, want)
 	}
 }

@@ -76,7 +76,7 @@ func (g *managed) downgrade() {
 	next.protocolType, next.generation, next.leader = consumerProtocolType, g.epoch, seats[0].MemberID
 	for _, s := range seats {
 		next.enrol(&member{assignment: g.coordinator.classicAssignment(s.assigned), Profile: Profile{
-			Identity: s.Identity, ClientID: s.clientID, Host: s.host,
+			Identity: s.Identity, ClientID: s.clientID, Host: s.host, Login: s.login,
 			SessionTimeout: s.sessionTimeout, RebalanceTimeout: s.rebalanceTimeout, Protocols: s.protocols,
 		}})
 	}

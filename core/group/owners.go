@@ -24,14 +24,14 @@ func (c *Coordinator) MembersChangedSince(topic string, version uint64) bool {
 }
 
 // Owners returns, for each partition of a topic, the members that a Fetch from a host with a client id may come from:
-// those that own it and match in both or, failing any, those that match in client id.
-func (c *Coordinator) Owners(topic, host, clientID string) map[int32][]Owner {
+// those of its principal that own it and match in both or, failing any, those that match in client id.
+func (c *Coordinator) Owners(topic, principal, host, clientID string) map[int32][]Owner {
 	c.Lock()
 	defer c.Unlock()
 	exact, loose := map[int32][]Owner{}, map[int32][]Owner{}
 	for id, r := range c.readings[topic] {
 		for _, who := range r.consumers {
-			if who.clientID != clientID {
+			if who.clientID != clientID || who.login.Principal != principal {
 				continue
 			}
 			matches := loose
@@ -69,10 +69,10 @@ func (c *Coordinator) Commits(group, topic string, partitions int32) []int64 {
 	return commits
 }
 
-// HasMembers reports whether any member of a group subscribes to a topic or owns a part of it.
+// HasMembers reports whether any member of a group may read a topic, and subscribes to it or owns a part of it.
 func (c *Coordinator) HasMembers(group, topic string) bool {
 	c.Lock()
 	defer c.Unlock()
 	r := c.readings[topic][group]
-	return r != nil && len(r.consumers) > 0
+	return r != nil && c.hasReader(r)
 }

@@ -85,10 +85,14 @@ func (r *reading) leavesOut(partitions int32) bool {
 }
 
 func (c *Coordinator) readers(topic string) []string {
-	return slices.Sorted(maps.Keys(c.readings[topic]))
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.readings[topic])), func(id string) bool {
+		r := c.readings[topic][id]
+		return len(r.offsets) == 0 && !c.hasReader(r)
+	})
 }
 
-// Readers returns, sorted, the groups with a commit on topic, or a member that subscribes to it or owns a part of it.
+// Readers returns, sorted, the groups with a commit on topic, or a member that may read it, and subscribes to it or
+// owns a part of it.
 func (c *Coordinator) Readers(topic string) []string {
 	c.Lock()
 	defer c.Unlock()

@@ -42,7 +42,7 @@ func (c *Coordinator) topicChanged(name string, grew bool) {
 	if !c.started || c.closed {
 		return
 	}
-	affected := c.readers(name)
+	affected := slices.Collect(maps.Keys(c.readings[name]))
 	for id, g := range c.matching {
 		for _, p := range g.patterns {
 			if !grew && p.matches(name) {
