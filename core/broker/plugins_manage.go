@@ -66,6 +66,7 @@ func (b *Broker) Plugins(s *Session) []PluginListing {
 	for i := range all {
 		v := version{all[i].Name, all[i].Hash}
 		all[i].Topics, all[i].Work = append([]string{}, b.usersOf(v)...), work[v]
+		all[i].Topics = permitted(s, access.DescribeTopic, all[i].Topics, func(name string) string { return name })
 	}
 	return all
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"weir/core/access"
+	"weir/core/group"
 	"weir/core/log"
 	"weir/core/policy"
 	"weir/core/stats"
@@ -59,7 +61,8 @@ type ReadingMeasurements struct {
 	HeldSeconds float64
 }
 
-// Measure reads the counters. Its work grows with the partitions and groups, but its result is bounded.
+// Measure reads the counters, but none of a topic or group that the session may not describe.
+// Its work grows with the partitions and groups, but its result is bounded.
 func (b *Broker) Measure(s *Session) (*Measurements, error) {
 	disk, err := b.DataDirectory(s) // which asks for the right to describe the cluster
 	if err != nil {
@@ -70,8 +73,8 @@ func (b *Broker) Measure(s *Session) (*Measurements, error) {
 		MaxPartitions: b.limits.MaxPartitions, OpenFiles: b.store.OpenFiles(), MaxOpenFiles: b.limits.OpenFiles,
 		Disk: disk, DiskFull: b.disk.Full(), Plugins: b.modules.host.Usage(),
 	}
-	b.measureTopics(m)
-	b.measureGroups(m)
+	b.measureTopics(s, m)
+	b.measureGroups(s, m)
 	return m, nil
 }
 
@@ -85,12 +88,15 @@ func keepHighest[T any](list *[]T, weight func(T) int64) (omitted int) {
 	return omitted
 }
 
-func (b *Broker) measureTopics(m *Measurements) {
+func (b *Broker) measureTopics(s *Session, m *Measurements) {
 	for _, t := range b.topics.all() {
 		view := t.view.Load()
+		if m.Partitions += int(view.Partitions); !s.May(access.DescribeTopic, view.Name) {
+			continue
+		}
 		measured := TopicMeasurements{Name: view.Name, Partitions: view.Partitions, topic: t}
 		measured.Bytes, measured.Records = b.pipeline.Appended(&t.stream)
-		m.Topics, m.Partitions = append(m.Topics, measured), m.Partitions+int(view.Partitions)
+		m.Topics = append(m.Topics, measured)
 	}
 	m.OmittedTopics = keepHighest(&m.Topics, func(t TopicMeasurements) int64 { return t.Records })
 	var segments []log.SegmentInfo
@@ -113,14 +119,14 @@ func (b *Broker) measureTopics(m *Measurements) {
 	}
 }
 
-func (b *Broker) measureGroups(m *Measurements) {
-	for _, summary := range b.groups.List() {
+func (b *Broker) measureGroups(s *Session, m *Measurements) {
+	for _, summary := range permitted(s, access.DescribeGroup, b.groups.List(), func(g group.Summary) string { return g.ID }) {
 		g, err := b.standingOf(summary.ID)
 		if err != nil {
 			continue // it has just gone
 		}
 		measured := GroupMeasurements{Name: g.Name, Members: len(g.Members), Epoch: g.Epoch, Polls: g.Polls}
-		for _, r := range g.Topics {
+		for _, r := range permitted(s, access.DescribeTopic, g.Topics, func(r stats.Reading) string { return r.Topic }) {
 			r.Partitions = furthestBehind(r.Partitions)
 			m.Readings, measured.lag = append(m.Readings, ReadingMeasurements{Group: g.Name, Reading: r}), measured.lag+r.Backlog()
 		}
