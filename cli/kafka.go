@@ -14,6 +14,7 @@ import (
 
 	"weir/core/access"
 	"weir/core/catalog"
+	"weir/protocol/admin"
 )
 
 const (
@@ -65,7 +66,9 @@ func (k Kafka) ping(ctx context.Context, client *kgo.Client) error {
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
 		return access.ErrLogin
-	case refused, hungUp, untrusted:
+	case untrusted:
+		return admin.Untrusted(k.Addr, err)
+	case refused, hungUp:
 		return fmt.Errorf("cannot get in at %s: %w\nGive --user if the broker asks for a login, and --tls or --tls-ca only if it serves TLS", k.Addr, err)
 	case err != nil:
 		return Fail(ExitUnreachable, "no Kafka broker answers at %s (%w).\n%s", k.Addr, err, KafkaListener.Advice())

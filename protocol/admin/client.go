@@ -124,9 +124,14 @@ func (c Client) exchange(ctx context.Context, method, path string, body []byte, 
 	return fmt.Errorf("%w at %s: another HTTP server, or another version of Weir, does (status %d)", ErrUnreachable, address, response.StatusCode)
 }
 
+// Untrusted is the error for a listener whose certificate fails its check.
+func Untrusted(address string, cause error) error {
+	return fmt.Errorf("the certificate at %s is not trusted (%w): check --tls-ca, and use a name that the certificate has", address, cause)
+}
+
 func unanswered(address string, cause error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](cause); untrusted {
-		return fmt.Errorf("the certificate at %s is not trusted (%w): check --tls-ca, and use a name that the certificate has", address, cause)
+		return Untrusted(address, cause)
 	}
 	if failed, ok := errors.AsType[*net.OpError](cause); ok && failed.Op == "dial" {
 		return fmt.Errorf("%w at %s (%w): check that `weir serve` is running", ErrUnreachable, address, failed.Err)
