@@ -116,11 +116,13 @@ func (n *node) listenAndServe(ctx context.Context, addresses endpoints, hangups 
 	}
 
 	kafkaServer := kafka.NewServer(n.broker, n.logger)
+	capacity := newHTTPCapacity(n.httpConnections)
 	adminServer := &http.Server{
-		Handler:           admin.NewHandler(n.broker, admin.Names{Hosts: n.config.AdminHosts(), Origins: n.config.AllowedOrigins}, n.logger),
+		Handler:           admin.NewHandler(n.broker, admin.Names{Hosts: n.config.AdminHosts(), Origins: n.config.AllowedOrigins}, capacity.admit, n.logger),
 		ReadHeaderTimeout: httpHeaderTimeout,
 		ReadTimeout:       httpRequestTimeout,
-		ConnState:         newHTTPCapacity(n.httpConnections).track,
+		ConnState:         capacity.track,
+		ConnContext:       withConnection,
 		IdleTimeout:       httpIdleTimeout,
 		ErrorLog:          slog.NewLogLogger(n.logger.Handler(), slog.LevelWarn),
 	}

@@ -1,6 +1,8 @@
 package access
 
 import (
+	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/pbkdf2"
 	"crypto/rand"
@@ -107,14 +109,17 @@ func (s *Store) Credential(name string, m Mechanism) Credential {
 	return Credential{Salt: []byte(salt), Iterations: minIterations, StoredKey: unmatchable, ServerKey: unmatchable}
 }
 
-// CheckPassword returns nil or ErrLogin. It does the same work whether or not the user exists.
-func (s *Store) CheckPassword(name, password string) error {
+// CheckPassword waits for a host's turn, and returns nil, ErrLogin or ctx's error. It does the same work whether or not
+// the user exists.
+func (s *Store) CheckPassword(ctx context.Context, host, name, password string) error {
 	outcome := ErrLogin
-	for _, m := range Mechanisms {
-		stored := s.Credential(name, m)
-		if given, err := m.derive(password, stored.Salt, stored.Iterations); err == nil && hmac.Equal(given.StoredKey, stored.StoredKey) {
-			outcome = nil
+	gaveUp := s.hashing.take(ctx, host, func() {
+		for _, m := range Mechanisms {
+			stored := s.Credential(name, m)
+			if given, err := m.derive(password, stored.Salt, stored.Iterations); err == nil && hmac.Equal(given.StoredKey, stored.StoredKey) {
+				outcome = nil
+			}
 		}
-	}
-	return outcome
+	})
+	return cmp.Or(gaveUp, outcome)
 }

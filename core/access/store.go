@@ -24,6 +24,7 @@ type Store struct {
 	sync.Mutex
 	journal journal.Writer
 	state   atomic.Pointer[state]
+	hashing *turns
 }
 
 // state is replaced, never written to. Its JSON is the snapshot.
@@ -48,7 +49,7 @@ type entry struct {
 
 // NewStore returns a store with no users and no ACLs.
 func NewStore(writer journal.Writer) *Store {
-	s := &Store{journal: writer}
+	s := &Store{journal: writer, hashing: newTurns()}
 	s.state.Store(&state{})
 	return s
 }

@@ -1,15 +1,17 @@
 package broker
 
 import (
+	"context"
+
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/access"
 	"weir/core/fault"
 )
 
-// CheckPassword returns nil or access.ErrLogin.
-func (b *Broker) CheckPassword(name, password string) error {
-	return b.access.CheckPassword(name, password)
+// CheckPassword waits for the turn of the session's address, and returns nil, access.ErrLogin or ctx's error.
+func (b *Broker) CheckPassword(ctx context.Context, s *Session, name, password string) error {
+	return b.access.CheckPassword(ctx, s.Host, name, password)
 }
 
 // Credential returns what a SCRAM login is checked against, whether or not the user exists.

@@ -66,12 +66,14 @@ type server struct {
 	broker *broker.Broker
 	logger *slog.Logger
 	// uploads holds a token for each module that is in memory.
-	uploads chan struct{}
+	uploads  chan struct{}
+	admitted func(*http.Request)
 }
 
-// NewHandler serves every route, to requests that no foreign web page can have made.
-func NewHandler(b *broker.Broker, allowed Names, logger *slog.Logger) http.Handler {
-	s := &server{broker: b, logger: logger, uploads: make(chan struct{}, maxUploads)}
+// NewHandler serves every route, to requests that no foreign web page can have made. It calls admitted once a
+// request has logged in, or needs no login.
+func NewHandler(b *broker.Broker, allowed Names, admitted func(*http.Request), logger *slog.Logger) http.Handler {
+	s := &server{broker: b, logger: logger, uploads: make(chan struct{}, maxUploads), admitted: admitted}
 	mux := http.NewServeMux()
 	for _, route := range routes {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })

@@ -27,6 +27,7 @@ func (s *server) serveIfAllowed(route route, session *broker.Session, r *http.Re
 			return nil, err
 		}
 	}
+	s.admitted(r)
 	if route.right.OnCluster() {
 		if err := session.Authorize(route.right, ""); err != nil {
 			return nil, err
@@ -38,8 +39,9 @@ func (s *server) serveIfAllowed(route route, session *broker.Session, r *http.Re
 // logIn takes a password if there is one, and otherwise a verified certificate. Nobody is anonymous over HTTP.
 func (s *server) logIn(session *broker.Session, r *http.Request) error {
 	if name, password, given := r.BasicAuth(); given {
-		if err := s.broker.CheckPassword(name, password); err != nil {
+		if err := s.broker.CheckPassword(r.Context(), session, name, password); err != nil {
 			s.logger.Warn("a login over HTTP failed", "client", r.RemoteAddr)
+			access.PauseRefusal(r.Context())
 			return err
 		}
 		session.LogIn(name, true)

@@ -99,18 +99,12 @@ func (c *conn) serveBareToken() error {
 	return c.out.flush()
 }
 
-// refusalPause slows a client that keeps trying, as connection.failed.authentication.delay.ms does on Kafka.
-const refusalPause = 100 * time.Millisecond
-
 // takeToken moves the login on, and returns the answer unless it sets a refusal.
 func (c *conn) takeToken(ctx context.Context, token []byte) []byte {
 	answer, user, ok := c.login.step(string(token))
 	if !ok {
 		c.login.refusal = access.ErrLogin
-		select {
-		case <-time.After(refusalPause):
-		case <-ctx.Done():
-		}
+		access.PauseRefusal(ctx)
 		return nil
 	}
 	if c.login.done = user != ""; c.login.done {

@@ -19,7 +19,7 @@ type saslStep func(token string) (answer, user string, ok bool)
 // plainStep reads RFC 4616's one message: whom to act as, the user and the password, with zeros between them.
 func (c *conn) plainStep(token string) (answer, user string, ok bool) {
 	fields := strings.Split(token, "\x00")
-	if len(fields) != 3 || !actsAsItself(fields[0], fields[1]) || c.broker.CheckPassword(fields[1], fields[2]) != nil {
+	if len(fields) != 3 || !actsAsItself(fields[0], fields[1]) || c.broker.CheckPassword(c.ctx, c.session, fields[1], fields[2]) != nil {
 		return "", "", false
 	}
 	return "", fields[1], true

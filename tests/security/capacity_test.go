@@ -1,8 +1,10 @@
 package security
 
 import (
+	"encoding/base64"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -57,4 +59,27 @@ func TestStrangersWhoFillTheTableKeepNoUserOut(t *testing.T) {
 	if _, err := strangers[0].Ask(&kmsg.ApiVersionsRequest{}); err == nil {
 		t.Error("the oldest stranger is still served")
 	}
+}
+
+func TestFailedLoginsOverHTTPAreSlowAndKeepNoUserOut(t *testing.T) {
+	r := start(t, saslListener)
+	began := time.Now()
+	if status, _ := r.call("root", "wrong", "GET /topics"); status != http.StatusUnauthorized || time.Since(began) < 100*time.Millisecond {
+		t.Errorf("a wrong password gives %d after %v", status, time.Since(began))
+	}
+	const moreThanHTTPTakes = 300
+	guess := "GET /topics HTTP/1.1\r\nHost: localhost\r\nAuthorization: Basic " + base64.StdEncoding.EncodeToString([]byte("root:wrong")) + "\r\n\r\n"
+	var guessers []net.Conn
+	for range moreThanHTTPTakes {
+		conn := r.dial(r.Admin)
+		_, _ = io.WriteString(conn, guess) // it may have been displaced already
+		guessers = append(guessers, conn)
+	}
+	// A new connection is served while the guesses stand in line.
+	harness.Must(t, r.root.Ready(r.ctx()))
+	for _, conn := range guessers[:moreThanHTTPTakes-5] {
+		_ = conn.Close()
+	}
+	_, err := r.root.Topics(r.ctx())
+	harness.Must(t, err)
 }

@@ -96,13 +96,14 @@ func (r *rig) routeRefuses(user, pattern string) bool {
 	return status == http.StatusForbidden
 }
 
-// holdAGroup leaves a group waiting at a handoff.
-func (r *rig) holdAGroup() {
+// growATopic makes a topic with records on both sides of a handoff, and returns how many.
+func (r *rig) growATopic() int {
+	const keys = 50
 	_, err := r.root.CreateTopic(r.ctx(), admin.NewTopic{Name: secret, Partitions: 1, Settings: map[string]string{"partitioner": "spread"}})
 	harness.Must(r.t, err)
 	send := func() {
 		var records []*kgo.Record
-		for key := range 50 {
+		for key := range keys {
 			records = append(records, &kgo.Record{Topic: secret, Key: []byte(strconv.Itoa(key))})
 		}
 		harness.Must(r.t, r.client("root").ProduceSync(r.ctx(), records...).FirstErr())
@@ -111,6 +112,12 @@ func (r *rig) holdAGroup() {
 	_, err = r.root.ChangeTopic(r.ctx(), secret, admin.TopicChange{Proposal: broker.Proposal{Partitions: 3}})
 	harness.Must(r.t, err)
 	send()
+	return 2 * keys
+}
+
+// holdAGroup leaves a group waiting at a handoff.
+func (r *rig) holdAGroup() {
+	r.growATopic()
 	member := r.client("root", kgo.ConsumeTopics(secret), kgo.ConsumerGroup(secret), kgo.DisableAutoCommit())
 	go func() {
 		for ctx := r.t.Context(); ctx.Err() == nil; {
