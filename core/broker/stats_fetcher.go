@@ -4,13 +4,15 @@ package broker
 // defaults, a session is counted for one only once all the others are ruled out.
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
 	"weir/core/group"
 )
 
-// fetchesBetweenTries keeps a session whose group cannot be told from asking the coordinator at every Fetch.
+// fetchesBetweenTries keeps a session whose group cannot be told from asking the coordinator at every Fetch. A try
+// costs as much as there are candidates, so with more of those it waits for as many fetches.
 const fetchesBetweenTries = 8
 
 // fetcher is the member that a session's fetches of a topic count for.
@@ -78,7 +80,7 @@ func (b *Broker) identify(s *Session, seen *fetchedTopic, w watchedTopic, wanted
 		if was.group != "" {
 			return
 		}
-		if seen.metered.unmetered++; seen.metered.unmetered < fetchesBetweenTries {
+		if seen.metered.unmetered++; len(wanted) == 0 || seen.metered.unmetered < max(fetchesBetweenTries, len(seen.owners[wanted[0].Partition])) {
 			return
 		}
 	}
@@ -122,7 +124,10 @@ func ownersOfAll(owners map[int32][]group.Owner, wanted []FetchPartition) (match
 		if matching == nil {
 			matching = slices.Clone(here)
 		} else if len(here) > 0 {
-			matching = slices.DeleteFunc(matching, func(owner group.Owner) bool { return !hasGroup(here, owner.Group) })
+			matching = slices.DeleteFunc(matching, func(owner group.Owner) bool {
+				_, found := slices.BinarySearchFunc(here, owner.Group, func(o group.Owner, id string) int { return cmp.Compare(o.Group, id) })
+				return !found
+			})
 		}
 	}
 	return matching

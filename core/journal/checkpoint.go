@@ -35,7 +35,8 @@ type Checkpoint struct {
 
 // Encode returns the contents of CheckpointFile.
 func (c *Checkpoint) Encode() []byte {
-	data := make([]byte, 4)
+	const headerBytes, partHeaderBytes = 17, 5
+	data := make([]byte, 4, headerBytes+partHeaderBytes*len(c.Parts)+int(c.Bytes()))
 	data = kbin.AppendInt64(data, int64(c.Position))
 	data = kbin.AppendUint32(data, c.Salt)
 	data = kbin.AppendBool(data, c.Clean)
