@@ -65,6 +65,7 @@ func Run(ctx context.Context, flags config.Flags, logger *slog.Logger) (err erro
 	}
 	defer func() { err = errors.Join(err, stopProfile()) }()
 
+	heedMemoryCap(logger)
 	n := &node{flags: flags, logger: logger, loadedAtStart: map[string][sha256.Size]byte{}}
 	if n.config, err = config.Load(flags); err != nil {
 		return err

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"os"
 	"runtime/pprof"
 	"syscall"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"weir/core/catalog"
 )
@@ -31,6 +34,16 @@ func startProfile() (stop func() error, err error) {
 		pprof.StopCPUProfile()
 		return file.Close()
 	}, nil
+}
+
+// heedMemoryCap has the collector keep the heap within the process's cgroup, unless GOMEMLIMIT is set. Left alone, it
+// lets garbage grow as large as what is in use. The rest of the cap is for plugins and the kernel's buffers.
+func heedMemoryCap(logger *slog.Logger) {
+	if limit, err := memlimit.SetGoMemLimitWithOpts(memlimit.WithRatio(0.8)); limit > 0 {
+		logger.Info("memory is capped", "heap_mib", limit>>20)
+	} else if err != nil {
+		logger.Debug("no memory cap is known", "cause", err)
+	}
 }
 
 const (

@@ -49,6 +49,10 @@ type Tuning struct {
 	CheckpointEvery time.Duration
 	// BufferBytes bounds the journaled batches that wait in memory for their segments.
 	BufferBytes int64
+	// BuiltBytes bounds the rebuilt and recompressed batches that wait for their commit, over all requests.
+	BuiltBytes int64
+	// HeldBytes bounds the held records of all topics together. Past it, they are let go as a full topic's are.
+	HeldBytes int64
 	// A batch of DirectBytes or more goes straight to its segment. One whose commit waits for a sync must reach
 	// DurableDirectBytes, since its segment then needs a sync of its own.
 	DirectBytes, DurableDirectBytes int
@@ -65,6 +69,7 @@ func (t Tuning) withDefaults() Tuning {
 	t.CheckpointBytes = cmp.Or(t.CheckpointBytes, 256<<20)
 	t.CheckpointEvery = cmp.Or(t.CheckpointEvery, time.Minute)
 	t.BufferBytes = cmp.Or(t.BufferBytes, 128<<20)
+	t.BuiltBytes, t.HeldBytes = cmp.Or(t.BuiltBytes, 256<<20), cmp.Or(t.HeldBytes, 512<<20)
 	t.DirectBytes = cmp.Or(t.DirectBytes, 4<<10)
 	t.DurableDirectBytes = cmp.Or(t.DurableDirectBytes, 128<<10)
 	t.Parallelism = cmp.Or(t.Parallelism, 16)
@@ -164,7 +169,7 @@ func Open(options Options) (*Broker, error) {
 func (b *Broker) assemble(host policy.Host) {
 	const defaultOpenFiles = 256
 	b.tasks.clock, b.largeSurveys = b.clock, make(chan struct{}, mostLargeSurveys)
-	b.workspace.benches = newBenches()
+	b.workspace.benches = make(chan struct{}, benchCount)
 	b.sessions.last.Store(b.clock.Now().UnixNano())
 	b.sessions.attending = map[attendance]int{}
 	b.store = log.NewStore(log.Options{
@@ -176,13 +181,14 @@ func (b *Broker) assemble(host policy.Host) {
 	})
 	b.modules = newModules(b.fs, host)
 	b.topics = newTopicSet(b.store)
+	b.transactions = b.newTransactions()
 	b.groups = group.New(group.Options{
 		Clock: b.clock, Journal: partWriter{b, ownerGroups}, Logger: b.logger,
 		Limits: b.limits.Groups, InitialDelay: b.limits.GroupInitialDelay, Changed: b.groupsChanged, KeepsOffsets: b.isQueue,
+		Unstage:    b.transactions.Unstage,
 		ReadRights: b.readRights,
 	})
 	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
-	b.transactions = b.newTransactions()
 	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions}, {ownerProducerIDs, journal.Small(b.producerIDs)}}
 	b.access = access.NewStore(partWriter{b, ownerAccess})
 	b.quotas = quota.NewStore(partWriter{b, ownerQuotas})

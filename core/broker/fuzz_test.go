@@ -49,7 +49,7 @@ func FuzzSnapshots(f *testing.F) {
 	topics.putTopic(&edit{Topic: &catalog.Topic{Name: "t", Partitions: 2}, Generation: &route.Generation{}}).applyAppend(someAppend(), log.Stored, &commit.Ticket{})
 	f.Add(uint8(0), topics.Freeze()())
 	f.Add(uint8(1), []byte("\x01\x2a\x01\x02g\x02\x02t\x04\x00\x54\x06\x02m\xd0\x0f\x00\x04\x00\x01\x00\x00\x00"))
-	f.Add(uint8(2), []byte("\x02x\x02\x00\x01\x02\x02\x02\x01\x01\x00\x00\x02\x02g\x00"))
+	f.Add(uint8(2), []byte("\x02x\x02\x00\x01\x02\x02\x02\x01\x01\x00\x00\x02\x02g\x00\x00"))
 	f.Fuzz(func(t *testing.T, which uint8, snapshot []byte) {
 		parts := emptyParts()
 		i := int(which) % len(parts)

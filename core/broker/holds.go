@@ -18,7 +18,7 @@ const (
 func (b *Broker) terms(v *topicView, now time.Time) route.Terms {
 	return route.Terms{
 		Partitions: v.Partitions, Settle: v.config.LaneSettle, MaxBytes: v.config.MaxMessageBytes, Now: now,
-		Crowded: b.usage.heldBytes.Load() > mostHeldBytes,
+		Crowded: b.usage.heldBytes.Load() > b.tuning.HeldBytes,
 	}
 }
 

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"hash/maphash"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,7 +36,17 @@ type sessions struct {
 	attending map[attendance]int
 }
 
-type attendance struct{ group, host, clientID string }
+// attendance is the hash of a group, a host and a client id, which a client may make long and many.
+type attendance uint64
+
+// mostAttended is far more groups than one connection serves. Further ones are not noted.
+const mostAttended = 64
+
+var attendanceSeed = maphash.MakeSeed()
+
+func (s *Session) attendanceAt(group string) attendance {
+	return attendance(maphash.Comparable(attendanceSeed, [...]string{group, s.Host, s.ClientID}))
+}
 
 // Connect starts the session of a client at an address.
 func (b *Broker) Connect(host string) *Session {
@@ -63,11 +74,11 @@ func (s *Session) origin() route.Origin {
 
 // attend notes whether the client has just been told that it is a member of a group.
 func (s *Session) attend(group string, member bool) {
-	s.setAttendance(attendance{group, s.Host, s.ClientID}, member)
+	s.setAttendance(s.attendanceAt(group), member)
 }
 
 func (s *Session) setAttendance(a attendance, member bool) {
-	if _, was := s.attended[a]; was == member {
+	if _, was := s.attended[a]; was == member || member && len(s.attended) == mostAttended {
 		return
 	}
 	s.all.mu.Lock()
@@ -90,5 +101,5 @@ func (s *Session) setAttendance(a attendance, member bool) {
 func (s *Session) mayAttend(group string) bool {
 	s.all.mu.Lock()
 	defer s.all.mu.Unlock()
-	return s.all.attending[attendance{group, s.Host, s.ClientID}] > 0
+	return s.all.attending[s.attendanceAt(group)] > 0
 }

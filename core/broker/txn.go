@@ -18,7 +18,7 @@ const timeoutTick = 250 * time.Millisecond
 func (b *Broker) newTransactions() *txn.Coordinator {
 	return txn.New(txn.Options{
 		Clock: b.clock, Journal: partWriter{b, ownerTransactions}, MaxTimeoutMillis: b.limits.TransactionMaxTimeout.Milliseconds(),
-		MaxIDs: b.limits.MaxTransactionalIDs,
+		MaxIDs: b.limits.MaxTransactionalIDs, MaxBytes: b.limits.MaxTransactionBytes, Logger: b.logger,
 		NewID: func() int64 {
 			id, _ := b.producerIDs.Allocate()
 			return id

@@ -10,13 +10,9 @@ import (
 	"weir/core/producer"
 )
 
-const (
-	// mostHeldBytes bounds the held records of all topics together. Past it, they are let go as a full topic's are.
-	mostHeldBytes = 512 << 20
-	// crowdedLifetime replaces producerLifetime once nine tenths of max.producer.lanes are taken.
-	// It is well past the two minutes for which a stock client retries.
-	crowdedLifetime = 15 * time.Minute
-)
+// crowdedLifetime replaces producerLifetime once nine tenths of max.producer.lanes are taken.
+// It is well past the two minutes for which a stock client retries.
+const crowdedLifetime = 15 * time.Minute
 
 // usage sums what all topics keep in memory.
 type usage struct{ heldBytes, lanes atomic.Int64 }

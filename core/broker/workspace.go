@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,9 +9,8 @@ import (
 )
 
 const (
-	leastBenches = 8
-	// mostBuiltBytes bounds the rebuilt and recompressed batches that wait for their commit, over all requests.
-	mostBuiltBytes = 256 << 20
+	// benchCount does not follow the cores, so that the memory which a broker needs is the same on any machine.
+	benchCount = 8
 	// keptWorkBytes is the most that finished work keeps for its next use.
 	keptWorkBytes = 16 << 20
 )
@@ -24,8 +22,6 @@ type workspace struct {
 	hall    sync.Mutex
 	built   atomic.Int64
 }
-
-func newBenches() chan struct{} { return make(chan struct{}, max(leastBenches, runtime.GOMAXPROCS(0))) }
 
 // site is where work is done.
 type site int
@@ -54,7 +50,7 @@ func (b *Broker) produceTo(s *Session, t *topic, r *ProduceRequest, sent *Produc
 	}
 	w.benches <- struct{}{}
 	done := b.produceAt(atBench, s, t, r, sent)
-	if done && w.built.Load() > mostBuiltBytes {
+	if done && w.built.Load() > b.tuning.BuiltBytes {
 		r.settle() // at the bench, so that others wait too
 	}
 	<-w.benches

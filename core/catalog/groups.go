@@ -19,7 +19,7 @@ type GroupLimits struct {
 	// Default is the timing of a group that sets none. Min and Max bound every group's.
 	Default, Min, Max                    GroupTiming
 	MinClassicSession, MaxClassicSession time.Duration
-	MaxGroups, MaxMembers                int
+	MaxGroups, MaxMembers, MaxBytes      int
 	OffsetRetentionMinutes               int
 	OffsetCheckEvery                     time.Duration
 }

@@ -22,7 +22,7 @@ type Limits struct {
 	// MaxConnections is 0, for no limit, until it has been derived as OpenFiles is.
 	MaxConnections int
 
-	MaxProducerLanes, MaxTransactionalIDs int
+	MaxProducerLanes, MaxTransactionalIDs, MaxTransactionBytes int
 
 	TransactionMaxTimeout, TransactionalIDLifetime time.Duration
 
@@ -58,6 +58,10 @@ var brokerSettings = append(table[Limits]{
 		field: func(l *Limits) any { return &l.Groups.MaxMembers },
 		doc:   "The most members of one group, under either protocol.",
 	}, {
+		name: "max.group.bytes", form: size(1, math.MaxInt), builtIn: "536870912",
+		field: func(l *Limits) any { return &l.Groups.MaxBytes },
+		doc:   "About the most memory that all groups may take for their members, subscriptions, assignments and offsets.",
+	}, {
 		name: "max.producer.lanes", form: count(1, math.MaxInt32), builtIn: "2000000",
 		field: func(l *Limits) any { return &l.MaxProducerLanes },
 		doc:   "The most pairs of an idempotent producer and a partition whose sequence numbers are remembered.",
@@ -65,6 +69,10 @@ var brokerSettings = append(table[Limits]{
 		name: "max.transactional.ids", form: count(1, math.MaxInt32), builtIn: "100000",
 		field: func(l *Limits) any { return &l.MaxTransactionalIDs },
 		doc:   "The most transactional ids that are remembered.",
+	}, {
+		name: "max.transaction.bytes", form: size(1, math.MaxInt), builtIn: "134217728",
+		field: func(l *Limits) any { return &l.MaxTransactionBytes },
+		doc:   "About the most memory that all transactional ids may take, with the partitions and offsets of their open transactions.",
 	}, {
 		name: "max.open.files", form: count(0, math.MaxInt32), builtIn: "0",
 		field: func(l *Limits) any { return &l.OpenFiles },

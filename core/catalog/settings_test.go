@@ -103,9 +103,9 @@ func TestBuiltInDefaults(t *testing.T) {
 		CompactionCheckEvery: 15 * time.Second, CompactionKeyBytes: 128 << 20,
 		RetentionCheckEvery: 30 * time.Second, GroupInitialDelay: 250 * time.Millisecond, HandoffExemptGroups: "console-consumer-*",
 		TransactionMaxTimeout: 15 * time.Minute, TransactionalIDLifetime: 7 * 24 * time.Hour,
-		MaxProducerLanes: 2_000_000, MaxTransactionalIDs: 100_000,
+		MaxProducerLanes: 2_000_000, MaxTransactionalIDs: 100_000, MaxTransactionBytes: 128 << 20,
 		Groups: GroupLimits{
-			MaxGroups: 100_000, MaxMembers: 10_000,
+			MaxGroups: 100_000, MaxMembers: 10_000, MaxBytes: 512 << 20,
 			Default: GroupTiming{45 * time.Second, 5 * time.Second, 100 * time.Millisecond},
 			Min:     GroupTiming{45 * time.Second, 5 * time.Second, 0}, Max: GroupTiming{time.Minute, 15 * time.Second, 15 * time.Second},
 			MinClassicSession: 6 * time.Second, MaxClassicSession: 30 * time.Minute, OffsetRetentionMinutes: 7 * 24 * 60, OffsetCheckEvery: 10 * time.Minute,

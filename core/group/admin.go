@@ -96,6 +96,7 @@ func (c *Coordinator) Delete(id string) (journal.Commit, error) {
 		return nil, errNotEmpty(id)
 	}
 	c.write(encodeDeleteGroup(id))
+	c.unstage(id, nil)
 	return c.lastWrite, nil
 }
 
@@ -131,6 +132,7 @@ func (c *Coordinator) DeleteOffsets(id string, topics []TopicOffsets, exists Exi
 	})
 	if len(accepted) > 0 {
 		c.write(encodeDeleteOffsets(id, accepted))
+		c.unstage(id, accepted)
 	}
 	return c.lastWrite, nil
 }

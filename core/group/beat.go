@@ -54,7 +54,7 @@ func (c *Coordinator) Beat(request BeatRequest) (BeatResult, error) {
 	if err != nil {
 		return BeatResult{}, err
 	}
-	return g.beat(s, request, claim), nil
+	return g.beat(s, request, claim)
 }
 
 func (r BeatRequest) check() error {
@@ -190,12 +190,16 @@ func (g *managed) succeed(former *seat, who Identity) *seat {
 	return s
 }
 
-func (g *managed) beat(s *seat, request BeatRequest, claim claim) BeatResult {
+func (g *managed) beat(s *seat, request BeatRequest, claim claim) (BeatResult, error) {
 	before := s.assigned
 	if orElse(request.Pattern, s.pattern) != "" {
 		g.lookWith(request.Sight, request.Generation == joiningEpoch)
 	}
-	s = g.restate(s, request)
+	s, err := g.restate(s, request)
+	if err != nil {
+		return BeatResult{}, err
+	}
+	s.synced()
 	g.assignIfDue()
 	g.reconcile(s, claim)
 	g.renewSession(s)
@@ -204,14 +208,14 @@ func (g *managed) beat(s *seat, request BeatRequest, claim claim) BeatResult {
 	if saysAll || request.Generation != s.epoch || !slices.Equal(before, s.assigned) {
 		result.Assignment = s.assigned.byTopic(nil)
 	}
-	return result
+	return result, nil
 }
 
 // restate stores what a heartbeat says of its member, and returns the member's seat in the group.
-func (g *managed) restate(s *seat, request BeatRequest) *seat {
+func (g *managed) restate(s *seat, request BeatRequest) (*seat, error) {
 	next := s.standing
 	next.clientID, next.host, next.login, next.rack = request.ClientID, request.Host, request.Login, orElse(request.Rack, s.rack)
-	next.sessionTimeout, next.protocols, s.unsynced = 0, nil, false
+	next.sessionTimeout, next.protocols = 0, nil
 	next.pattern, next.assignor = orElse(request.Pattern, s.pattern), orElse(request.Assignor, s.assignor)
 	if request.RebalanceTimeout >= 0 {
 		next.rebalanceTimeout = request.RebalanceTimeout
@@ -223,19 +227,23 @@ func (g *managed) restate(s *seat, request BeatRequest) *seat {
 }
 
 // update stores a member's profile if it is new or has changed, and calls for new targets if they depend on that.
-func (g *managed) update(s *seat, next standing) *seat {
-	if g.seats[s.MemberID] == s && next.equal(s.wishes) {
-		if !next.sameProfile(s.standing) {
-			g.store(next)
-		}
-		return s
+func (g *managed) update(s *seat, next standing) (*seat, error) {
+	sameWishes := g.seats[s.MemberID] == s && next.equal(s.wishes)
+	if sameWishes && next.sameProfile(s.standing) {
+		return s, nil
+	}
+	if err := g.roomForStanding(s, next); err != nil {
+		return nil, err
+	}
+	if sameWishes {
+		return g.store(next), nil
 	}
 	g.nextEpoch()
 	s = g.store(next)
 	s.target, _ = s.target.split(func(p partitionID) bool { return s.consumer.subscribes(g.coordinator.topicNames[p.topic]) })
 	g.tally(s)
 	g.invalidate()
-	return s
+	return s, nil
 }
 
 // Members learn of a change only by asking. So they ask often just after one, when more are likely, and less often as

@@ -85,6 +85,7 @@ type member struct {
 	Profile
 	assignment []byte
 	consumer   *consumer // nil unless the protocol type is "consumer"
+	charged    int       // to the group, beside its consumer
 
 	session  alarm
 	join     chan<- JoinResult // set while it waits
@@ -111,6 +112,8 @@ func (g *classic) enrol(m *member) {
 		g.static[m.InstanceID] = m
 	}
 	countOffers(g.offers, m.Protocols, 1)
+	m.charged = m.weight() + len(m.assignment)
+	g.charge(m.charged)
 	m.consumer = nil
 	if g.protocolType == consumerProtocolType {
 		m.consumer = decodeConsumer(m.Profile, m.metadata(g.protocol), m.assignment)
@@ -124,6 +127,7 @@ func (g *classic) unenrol(m *member) {
 	delete(g.members, m.MemberID)
 	delete(g.static, m.InstanceID)
 	countOffers(g.offers, m.Protocols, -1)
+	g.charge(-m.charged)
 	if m.consumer != nil {
 		g.coordinator.removeConsumer(g.group, m.consumer)
 	}
@@ -155,8 +159,8 @@ func (g *classic) remove(m *member, reason string) {
 // halt leaves the group with no timer running and no request waiting.
 func (g *classic) halt() {
 	g.phase.stop()
-	for _, invitation := range g.invited {
-		invitation.stop()
+	for id := range g.invited {
+		g.uninvite(id)
 	}
 	for _, m := range g.members {
 		g.dismiss(m, errClosed)

@@ -41,6 +41,9 @@ type Options struct {
 	Changed func(topics []string)
 	// KeepsOffsets, if set, says on which topics offsets never expire. It is called with the lock held.
 	KeepsOffsets func(topic string) bool
+	// Unstage, if set, is told under the lock which of a group's offsets have been deleted, so that no open transaction
+	// brings them back. It returns the Commit of what it wrote, or nil.
+	Unstage func(groupID string, deleted func(topic catalog.TopicID, partition int32) bool) journal.Commit
 	// ReadRights, if set, returns what tells at any later time whether a member may read a topic. Both are called with
 	// the lock held.
 	ReadRights func(login Login, host string) func(topic string) bool
@@ -64,6 +67,8 @@ type Coordinator struct {
 	lastWrite      journal.Commit
 	changed        []string // topics to report once the lock is released
 	issuedIDs      uint64
+	weight         int // of all groups and settings
+	fullLoggedAt   time.Time
 	started        bool
 	closed         bool
 }
@@ -74,6 +79,8 @@ type group struct {
 	readings map[string]*reading // by topic
 	classic  *classic            // empty while the group is managed
 	managed  *managed            // nil unless the group is under the consumer protocol
+	weight   int
+	total    *int // the coordinator's weight
 }
 
 func (g *group) state() State {
@@ -174,7 +181,8 @@ func (c *Coordinator) ensureGroup(id string) *group {
 	c.capture.Keep(share{group: id}, c.appendShare)
 	g := c.groups[id]
 	if g == nil {
-		g = &group{id: id, readings: map[string]*reading{}}
+		g = &group{id: id, readings: map[string]*reading{}, total: &c.weight}
+		g.charge(groupBytes + len(id))
 		g.classic = newClassic(c, g)
 		c.groups[id] = g
 	}

@@ -84,6 +84,7 @@ func (c *Coordinator) Restore(snapshot []byte) error {
 	clear(c.groups)
 	clear(c.readings)
 	clear(c.settings)
+	c.weight = 0
 	for len(d.Src) > 0 {
 		entry := d.Span(d.count())
 		if !d.Ok() {

@@ -56,6 +56,7 @@ func (c *Coordinator) applyGeneration(d *decoder, entry []byte) error {
 	}
 	g := c.ensureGroup(groupID).classic
 	c.dropManaged(g.group)
+	g.charge(len(entry) - len(g.settled))
 	g.settled, g.settledMillis = bytes.Clone(entry), millis
 	g.generation, g.protocolType, g.protocol, g.leader = generation, protocolType, protocol, leader
 	g.state = Stable

@@ -37,6 +37,7 @@ func (c *Coordinator) ensureManaged(id string) *managed {
 		for _, m := range g.classic.members {
 			g.classic.unenrol(m)
 		}
+		g.charge(-len(g.classic.settled))
 		g.classic, g.managed = newClassic(c, g), newManaged(c, g)
 	}
 	return g.managed
@@ -51,8 +52,8 @@ func (c *Coordinator) dropManaged(g *group) {
 	for _, s := range g.managed.seats {
 		g.managed.unseat(s)
 	}
+	g.managed.dropUnusedPatterns()
 	g.managed = nil
-	delete(c.matching, g.id)
 }
 
 // store makes a member's standing durable, and returns its seat.
@@ -120,7 +121,8 @@ func (g *managed) install(next standing) {
 		g.seats[next.MemberID] = s
 	}
 	g.release(s)
-	s.standing = next
+	s.standing, s.charged = next, next.weight()
+	g.charge(s.charged)
 	if s.InstanceID != "" {
 		g.static[s.InstanceID] = s
 	}
@@ -135,6 +137,7 @@ func (g *managed) install(next standing) {
 }
 
 func (g *managed) release(s *seat) {
+	g.charge(-s.charged)
 	delete(g.static, s.InstanceID)
 	for p := range s.since {
 		delete(g.holders, p)

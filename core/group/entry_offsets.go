@@ -64,7 +64,7 @@ func (c *Coordinator) applyOffsets(d *decoder) error {
 	for _, t := range topics {
 		c.editReading(g, t.topic, func(r *reading) {
 			for _, p := range t.partitions {
-				r.offsets[p.partition] = p.storedOffset
+				r.put(p.partition, p.storedOffset)
 			}
 		})
 	}
@@ -87,7 +87,7 @@ func (c *Coordinator) applyDeleteOffsets(d *decoder) error {
 	for _, t := range topics {
 		c.editReading(g, t.topic, func(r *reading) {
 			for _, p := range t.partitions {
-				delete(r.offsets, p.partition)
+				r.forget(p.partition)
 			}
 		})
 	}
@@ -110,6 +110,7 @@ func (c *Coordinator) applyDeleteGroup(d *decoder) error {
 	for topic := range g.readings {
 		c.editReading(g, topic, func(r *reading) { r.offsets, r.consumers = nil, nil })
 	}
+	g.charge(-g.weight)
 	delete(c.groups, g.id)
 	return nil
 }
@@ -125,7 +126,7 @@ func (c *Coordinator) applyDropTopic(d *decoder) error {
 		return err
 	}
 	for _, r := range c.readings[topic] {
-		c.editReading(r.group, topic, func(r *reading) { r.offsets = map[int32]storedOffset{} })
+		c.editReading(r.group, topic, func(r *reading) { r.offsets, r.metadataBytes = map[int32]storedOffset{}, 0 })
 	}
 	return nil
 }

@@ -57,8 +57,11 @@ func (g *managed) joinGuest(request JoinRequest) JoinResult {
 		return refuseJoin(request.MemberID, err)
 	}
 	next, owned, _ := g.coordinator.withProfile(s.standing, request.Profile, protocol.Metadata)
-	s = g.update(s, next)
+	if s, err = g.update(s, next); err != nil {
+		return refuseJoin(request.MemberID, err)
+	}
 	s.unsynced = true
+	g.coordinator.setAlarm(&s.syncing, s.rebalanceTimeout, func() { g.remove(s, "it did not sync within the rebalance timeout") })
 	g.assignIfDue()
 	g.reconcile(s, claim{made: true, partitions: owned})
 	g.awaitRevocation(s)
@@ -104,11 +107,16 @@ func (g *managed) syncGuest(request SyncRequest) SyncResult {
 	if contradicts(request.ProtocolType, consumerProtocolType) || !slices.ContainsFunc(s.protocols, func(p Protocol) bool { return p.Name == protocol }) {
 		return refuseSync(errNoCommonProtocol)
 	}
-	s.unsynced = false
+	s.synced()
 	g.tally(s)
 	return SyncResult{
 		ProtocolType: consumerProtocolType, Protocol: protocol, Assignment: g.coordinator.classicAssignment(s.assigned), Commit: s.written,
 	}
+}
+
+func (s *seat) synced() {
+	s.unsynced = false
+	s.syncing.stop()
 }
 
 // heartbeatGuest sends a guest to join again whenever that would bring it nearer to its target.

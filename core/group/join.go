@@ -121,6 +121,9 @@ func (c *Coordinator) groupToJoin(request JoinRequest) (*classic, error) {
 			return nil, err
 		}
 	}
+	if err := g.roomForJoin(request); err != nil {
+		return nil, err
+	}
 	if g.managed != nil { // it is empty, so it can change its type
 		g.settle(nil)
 	}
@@ -172,6 +175,7 @@ func (g *classic) newMemberID(p Profile) string {
 // invite reserves an id for one session. A rebalance waits for the invited as it does for members.
 func (g *classic) invite(id string, timeout time.Duration) {
 	g.invited[id] = &alarm{}
+	g.charge(invitationBytes + len(id))
 	g.coordinator.setAlarm(g.invited[id], timeout, func() {
 		g.uninvite(id)
 		g.completeJoinIfReady()
@@ -183,6 +187,7 @@ func (g *classic) uninvite(id string) (wasInvited bool) {
 	if invitation != nil {
 		invitation.stop()
 		delete(g.invited, id)
+		g.charge(-invitationBytes - len(id))
 	}
 	return invitation != nil
 }

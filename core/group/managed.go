@@ -59,8 +59,9 @@ type seat struct {
 	unsettled bool
 	unsynced  bool           // a guest that has yet to ask what its last join gave it
 	written   journal.Commit // of its standing
+	charged   int            // to the group, for its standing
 
-	session, revocation alarm
+	session, revocation, syncing alarm
 }
 
 // standing is what is durable of a seat. A change replaces its slices and its map.
@@ -142,6 +143,7 @@ func (g *managed) halt() {
 func (s *seat) halt() {
 	s.session.stop()
 	s.revocation.stop()
+	s.syncing.stop()
 }
 
 // publish shows the member to those who ask who reads a topic. It owns a partition until it has given it up.

@@ -59,7 +59,7 @@ func (g *classic) asGuests(members []*member) ([]standing, error) {
 	for i := range guests { // a cooperative member may still be giving up what its last assignment left out
 		guests[i].revoking, _ = claims[i].split(take)
 	}
-	return guests, nil
+	return guests, g.coordinator.roomFor(heldBytes * len(taken))
 }
 
 // needsOwnAssignor reports whether an assignment tells its member more than its partitions. What the stock assignors

@@ -76,6 +76,9 @@ func (c *Coordinator) Commit(request CommitRequest, exists Exists) (journal.Comm
 	}
 	stamp := storedOffset{committedMillis: c.nowMillis(), retentionMillis: max(request.Retention.Milliseconds(), 0)}
 	accepted := accept(request.Topics, stamp, checkMetadata)
+	if err := c.roomForOffsets(request.Group, accepted); err != nil {
+		return nil, err
+	}
 	if len(accepted) > 0 {
 		c.write(encodeOffsets(request.Group, accepted))
 	}

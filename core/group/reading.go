@@ -13,6 +13,18 @@ type reading struct {
 	topic     string
 	offsets   map[int32]storedOffset
 	consumers map[string]*consumer // by member id
+	// metadataBytes is the length of all the offsets' metadata.
+	metadataBytes int
+}
+
+func (r *reading) put(partition int32, offset storedOffset) {
+	r.metadataBytes += len(offset.Metadata) - len(r.offsets[partition].Metadata)
+	r.offsets[partition] = offset
+}
+
+func (r *reading) forget(partition int32) {
+	r.metadataBytes -= len(r.offsets[partition].Metadata)
+	delete(r.offsets, partition)
 }
 
 func (c *Coordinator) ensureReading(g *group, topic string) *reading {
@@ -32,7 +44,9 @@ func (c *Coordinator) ensureReading(g *group, topic string) *reading {
 func (c *Coordinator) editReading(g *group, topic string, edit func(*reading)) {
 	c.capture.Keep(share{g.id, topic}, c.appendShare)
 	r := c.ensureReading(g, topic)
+	before := r.weight()
 	edit(r)
+	g.charge(r.weight() - before)
 	c.noteChange(topic)
 	if len(r.offsets) > 0 || len(r.consumers) > 0 {
 		return
@@ -46,6 +60,7 @@ func (c *Coordinator) editReading(g *group, topic string, edit func(*reading)) {
 }
 
 func (c *Coordinator) addConsumer(g *group, who *consumer) {
+	g.charge(who.weight())
 	who.eachTopic(func(topic string) {
 		c.membersChanged[topic] = c.membersVersion.Add(1)
 		c.editReading(g, topic, func(r *reading) { r.consumers[who.memberID] = who })
@@ -53,6 +68,7 @@ func (c *Coordinator) addConsumer(g *group, who *consumer) {
 }
 
 func (c *Coordinator) removeConsumer(g *group, who *consumer) {
+	g.charge(-who.weight())
 	who.eachTopic(func(topic string) {
 		c.membersChanged[topic] = c.membersVersion.Add(1)
 		c.editReading(g, topic, func(r *reading) { delete(r.consumers, who.memberID) })

@@ -50,6 +50,9 @@ func (c *Coordinator) Configure(groupID string, validateOnly bool, edit func(cat
 	if err := c.options.Limits.Canonicalize(values); err != nil {
 		return nil, err
 	}
+	if err := c.roomFor(weighSettings(groupID, values) - weighSettings(groupID, c.settings[groupID])); err != nil {
+		return nil, err
+	}
 	if !validateOnly {
 		c.write(encodeSettings(groupID, values))
 	}
@@ -76,6 +79,7 @@ func (c *Coordinator) applySettings(d *decoder) error {
 	if err := d.finish(); err != nil {
 		return err
 	}
+	c.weight += weighSettings(groupID, values) - weighSettings(groupID, c.settings[groupID])
 	if c.settings[groupID] = values; len(values) == 0 {
 		delete(c.settings, groupID)
 	}

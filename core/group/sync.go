@@ -50,6 +50,11 @@ func (g *classic) sync(m *member, request SyncRequest, answer chan<- SyncResult)
 	if g.state == PreparingRebalance {
 		return errRebalancing
 	}
+	if g.state != Stable && m.MemberID == g.leader {
+		if err := g.roomForAssignments(request.Assignments); err != nil {
+			return err
+		}
+	}
 	g.markSynced(m)
 	if g.unsynced == 0 {
 		g.phase.stop()

@@ -1,9 +1,12 @@
 package group
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
+	"regexp/syntax"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -68,15 +71,38 @@ type pattern struct {
 	expression *regexp.Regexp
 	topics     []string // those that match, if current
 	current    bool
+	weight     int
 }
 
-func compilePattern(text string) (*regexp.Regexp, error) {
+const (
+	maxPatternSteps = 1 << 16
+	// A class such as \pL takes kilobytes as soon as it is parsed.
+	maxUnicodeClasses = 64
+)
+
+// compilePattern returns a pattern that matches nothing with an error.
+func compilePattern(text string) (*pattern, error) {
+	refuse := func(reason string, cause any) (*pattern, error) {
+		return &pattern{}, fault.New(kerr.InvalidRegularExpression, "the subscription %.200q %s: %.200s", text, reason, fmt.Sprint(cause))
+	}
+	const malformed = "is not a regular expression in RE2's syntax"
+	if strings.Count(text, `\p`)+strings.Count(text, `\P`) > maxUnicodeClasses {
+		return refuse("has more Unicode classes than the limit", maxUnicodeClasses)
+	}
+	parsed, err := syntax.Parse(text, syntax.Perl)
+	if err != nil {
+		return refuse(malformed, err)
+	}
+	steps := stepsOf(parsed)
+	if steps > maxPatternSteps {
+		return refuse("has more steps, with its repetitions written out, than the limit", maxPatternSteps)
+	}
 	expression, err := regexp.Compile(text)
 	if err != nil {
-		return nil, fault.New(kerr.InvalidRegularExpression, "the subscription %.200q is not a regular expression in RE2's syntax: %.200v", text, err)
+		return refuse(malformed, err)
 	}
 	expression.Longest()
-	return expression, nil
+	return &pattern{expression: expression, weight: stepBytes * steps}, nil
 }
 
 // matches reports whether the pattern matches the whole of a name.
@@ -91,8 +117,8 @@ func (g *managed) topicsMatching(text string) []string {
 	}
 	p := g.patterns[text]
 	if p == nil {
-		p = &pattern{}
-		p.expression, _ = compilePattern(text) // checked before it was stored
+		p, _ = compilePattern(text) // checked before it was stored
+		g.charge(p.weight)
 		g.patterns[text], g.coordinator.matching[g.id] = p, g
 	}
 	if !p.current {
@@ -111,7 +137,12 @@ func (g *managed) dropUnusedPatterns() {
 	for _, s := range g.seats {
 		used[s.pattern] = true
 	}
-	maps.DeleteFunc(g.patterns, func(text string, _ *pattern) bool { return !used[text] })
+	for text, p := range g.patterns {
+		if !used[text] {
+			g.charge(-p.weight)
+			delete(g.patterns, text)
+		}
+	}
 	if len(g.patterns) == 0 {
 		delete(g.coordinator.matching, g.id)
 	}

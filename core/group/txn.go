@@ -5,6 +5,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/catalog"
 	"weir/core/fault"
 )
 
@@ -26,7 +27,9 @@ func (c *Coordinator) AdmitTransactional(request CommitRequest, exists Exists, s
 	if err := c.roomForGroup(request.Group); err != nil {
 		return err
 	}
-	accept(request.Topics, storedOffset{}, checkMetadata)
+	if err := c.roomForOffsets(request.Group, accept(request.Topics, storedOffset{}, checkMetadata)); err != nil {
+		return err
+	}
 	return stage()
 }
 
@@ -36,5 +39,24 @@ func (c *Coordinator) CommitTransactional(groupID string, topics []TopicOffsets,
 	defer c.unlockAndReport()
 	if accepted := accept(topics, storedOffset{committedMillis: c.nowMillis()}, checkMetadata); len(accepted) > 0 {
 		c.write(encodeOffsets(groupID, accepted))
+	}
+}
+
+// unstage follows the deletion of a group's offsets on some partitions, or for nil on all.
+func (c *Coordinator) unstage(groupID string, topics []storedTopic) {
+	if c.options.Unstage == nil {
+		return
+	}
+	named := map[partitionID]bool{}
+	for _, t := range topics {
+		for _, p := range t.partitions {
+			named[partitionID{c.topics[t.topic].id, p.partition}] = true
+		}
+	}
+	deleted := func(topic catalog.TopicID, partition int32) bool {
+		return topics == nil || named[partitionID{topic, partition}]
+	}
+	if written := c.options.Unstage(groupID, deleted); written != nil {
+		c.lastWrite = written
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"weir/core/catalog"
 	"weir/core/fault"
 	"weir/core/journal"
 )
@@ -26,7 +27,7 @@ type Offset struct {
 
 // AddLanes lets a producer's transaction write to lanes, and begins one if none is open.
 func (c *Coordinator) AddLanes(caller Caller, lanes []Lane) (journal.Commit, error) {
-	return c.add(caller, entry{lanes: slices.Clone(lanes)})
+	return c.add(caller, entry{lanes: slices.Compact(slices.SortedFunc(slices.Values(lanes), compareLanes))})
 }
 
 // AddGroup lets a producer's transaction commit a group's offsets, and begins one if none is open.
@@ -49,6 +50,9 @@ func (c *Coordinator) add(caller Caller, e entry) (journal.Commit, error) {
 	}
 	e.lanes = slices.DeleteFunc(e.lanes, func(lane Lane) bool { return has(t.lanes, lane) })
 	e.groups = slices.DeleteFunc(e.groups, func(group string) bool { return has(t.groups, group) })
+	if err := c.roomFor(t.growthBy(&e)); err != nil {
+		return nil, err
+	}
 	if e.Status = t.Status; t.State != Ongoing {
 		e.State, e.StartedMillis, e.lost = Ongoing, c.nowMillis(), false
 	}
@@ -74,9 +78,37 @@ func (c *Coordinator) Stage(caller Caller, group string, offsets []Offset) (jour
 	case t.ending || !has(t.groups, group):
 		return nil, fault.New(kerr.InvalidTxnState, "group %.200q is not part of an open transaction of producer %d", group, caller.ID)
 	case len(offsets) > 0:
-		c.write(&entry{Status: t.Status, offsets: offsets})
+		latest := map[GroupLane]Offset{}
+		for _, o := range offsets {
+			latest[o.GroupLane] = o
+		}
+		e := &entry{Status: t.Status, offsets: sortedOffsets(latest)}
+		if err := c.roomFor(t.growthBy(e)); err != nil {
+			return nil, err
+		}
+		c.write(e)
 	}
 	return c.lastWrite, nil
+}
+
+// Unstage drops those of a group's staged offsets that have been deleted. It returns nil if there are none. A transaction
+// that is already ending keeps its own, and so counts as having come after the deletion.
+func (c *Coordinator) Unstage(group string, deleted func(topic catalog.TopicID, partition int32) bool) (written journal.Commit) {
+	c.Lock()
+	defer c.Unlock()
+	for _, t := range sorted(c.unfinished, func(t *transaction) bool { return !t.ending && has(t.groups, group) }) {
+		e := &entry{Status: t.Status}
+		for _, o := range sortedOffsets(t.offsets) {
+			if o.Group == group && deleted(o.Topic, o.Partition) {
+				e.unstaged = append(e.unstaged, o.GroupLane)
+			}
+		}
+		if len(e.unstaged) > 0 {
+			c.write(e)
+			written = c.lastWrite
+		}
+	}
+	return written
 }
 
 // Staged reports whether an unfinished transaction may yet change a group's offset.

@@ -11,8 +11,10 @@ package txn
 
 import (
 	"cmp"
+	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -93,6 +95,8 @@ type transaction struct {
 	lanes   map[Lane]struct{}
 	groups  map[string]struct{}
 	offsets map[GroupLane]Offset
+	// weight is about the memory that those three take.
+	weight int
 	// ending is set while the broker has an Ending for it. It is not stored.
 	ending bool
 }
@@ -101,10 +105,11 @@ type transaction struct {
 type Options struct {
 	Clock   clock.Clock
 	Journal journal.Writer
+	Logger  *slog.Logger
 	// NewID returns a producer id that is journaled ahead of any later entry. The coordinator's lock is held.
 	NewID            func() int64
 	MaxTimeoutMillis int64
-	MaxIDs           int
+	MaxIDs, MaxBytes int
 }
 
 // Coordinator holds every transactional id. It is a journal.Part, and is safe for concurrent use.
@@ -119,6 +124,9 @@ type Coordinator struct {
 	staged    map[GroupLane]int
 	capture   journal.Capture[string]
 	lastWrite journal.Commit
+	// weight is that of all ids and their transactions.
+	weight       int
+	fullLoggedAt time.Time
 }
 
 type nothingWritten struct{}

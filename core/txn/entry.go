@@ -19,11 +19,13 @@ import (
 //	lanes    count, then each: topic (16 bytes), partition
 //	groups   count, then each: its id
 //	offsets  count, then each: group, topic (16 bytes), partition, offset, leader epoch, metadata
+//	unstaged count, then each offset to drop: group, topic (16 bytes), partition
 type entry struct {
 	Status
-	lanes   []Lane
-	groups  []string
-	offsets []Offset
+	lanes    []Lane
+	groups   []string
+	offsets  []Offset
+	unstaged []GroupLane
 }
 
 func (e *entry) encode(dst []byte) []byte {
@@ -42,6 +44,10 @@ func (e *entry) encode(dst []byte) []byte {
 		dst = kbin.AppendVarlong(appendLane(kbin.AppendVarintString(dst, o.Group), o.Lane), o.Offset)
 		dst = kbin.AppendVarintString(kbin.AppendVarint(dst, o.LeaderEpoch), o.Metadata)
 	}
+	dst = kbin.AppendVarint(dst, int32(len(e.unstaged)))
+	for _, on := range e.unstaged {
+		dst = appendLane(kbin.AppendVarintString(dst, on.Group), on.Lane)
+	}
 	return dst
 }
 
@@ -58,6 +64,9 @@ func decodeEntry(r *kbin.Reader) *entry {
 	}
 	for range r.VarintArrayLen() {
 		e.offsets = append(e.offsets, Offset{GroupLane{r.VarintString(), readLane(r)}, r.Varlong(), r.Varint(), r.VarintString()})
+	}
+	for range r.VarintArrayLen() {
+		e.unstaged = append(e.unstaged, GroupLane{r.VarintString(), readLane(r)})
 	}
 	return e
 }
@@ -98,6 +107,7 @@ func (c *Coordinator) apply(e *entry) {
 	if t == nil {
 		t = &transaction{}
 		c.byName[e.TransactionalID] = t
+		c.weight += idBytes + len(e.TransactionalID)
 	} else if t.ID != e.ID {
 		delete(c.byProducer, t.ID)
 	}
@@ -107,13 +117,13 @@ func (c *Coordinator) apply(e *entry) {
 		return
 	}
 	for on := range t.offsets {
-		if c.staged[on]--; c.staged[on] == 0 {
-			delete(c.staged, on)
-		}
+		c.dropOffset(t, on)
 	}
+	c.charge(t, -t.weight)
 	t.lanes, t.groups, t.offsets = nil, nil, nil
 	delete(c.unfinished, t.TransactionalID)
 	if e.State == Dead {
+		c.weight -= idBytes + len(t.TransactionalID)
 		delete(c.byName, t.TransactionalID)
 		delete(c.byProducer, t.ID)
 	}
@@ -124,6 +134,7 @@ func (c *Coordinator) extend(t *transaction, e *entry) {
 		t.lanes, t.groups, t.offsets = map[Lane]struct{}{}, map[string]struct{}{}, map[GroupLane]Offset{}
 		c.unfinished[t.TransactionalID] = t
 	}
+	c.charge(t, t.growthBy(e))
 	for _, lane := range e.lanes {
 		t.lanes[lane] = struct{}{}
 	}
@@ -136,14 +147,31 @@ func (c *Coordinator) extend(t *transaction, e *entry) {
 		}
 		t.offsets[o.GroupLane] = o
 	}
+	for _, on := range e.unstaged {
+		if has(t.offsets, on) {
+			c.dropOffset(t, on)
+		}
+	}
+}
+
+func (c *Coordinator) dropOffset(t *transaction, on GroupLane) {
+	c.charge(t, -t.offsets[on].weight())
+	delete(t.offsets, on)
+	if c.staged[on]--; c.staged[on] == 0 {
+		delete(c.staged, on)
+	}
+}
+
+func sortedOffsets(offsets map[GroupLane]Offset) []Offset {
+	return slices.SortedFunc(maps.Values(offsets), func(a, b Offset) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), compareLanes(a.Lane, b.Lane))
+	})
 }
 
 func (t *transaction) asEntry() *entry {
 	return &entry{
 		Status: t.Status, lanes: slices.SortedFunc(maps.Keys(t.lanes), compareLanes), groups: slices.Sorted(maps.Keys(t.groups)),
-		offsets: slices.SortedFunc(maps.Values(t.offsets), func(a, b Offset) int {
-			return cmp.Or(cmp.Compare(a.Group, b.Group), compareLanes(a.Lane, b.Lane))
-		}),
+		offsets: sortedOffsets(t.offsets),
 	}
 }
 

@@ -39,6 +39,9 @@ func (c *Coordinator) Init(caller Caller, timeoutMillis int32) (Grant, error) {
 	case t == nil && len(c.byName) >= c.options.MaxIDs:
 		return Grant{}, fault.New(kerr.PolicyViolation, "the broker has %d transactional ids, which is its max.transactional.ids", c.options.MaxIDs)
 	case t == nil:
+		if err := c.roomFor(idBytes + len(caller.TransactionalID)); err != nil {
+			return Grant{}, err
+		}
 		next.Producer = Producer{ID: c.options.NewID()}
 	case t.ending:
 		return Grant{}, ErrEnding

@@ -18,7 +18,7 @@ func (noJournal) Write([]byte) journal.Commit { return nothingWritten{} }
 func TestAnExhaustedEpochBringsANewProducerID(t *testing.T) {
 	for _, open := range []bool{false, true} {
 		ids := int64(0)
-		c := New(Options{Clock: clock.NewSim(time.Unix(1, 0)), Journal: noJournal{}, MaxTimeoutMillis: 1, MaxIDs: 1, NewID: func() int64 { ids++; return ids }})
+		c := New(Options{Clock: clock.NewSim(time.Unix(1, 0)), Journal: noJournal{}, MaxTimeoutMillis: 1, MaxIDs: 1, MaxBytes: 1 << 20, NewID: func() int64 { ids++; return ids }})
 		bump := func(from Producer) Producer {
 			for {
 				grant, err := c.Init(Caller{"id", from}, 1)

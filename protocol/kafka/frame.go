@@ -76,11 +76,14 @@ func (c *conn) readFrame(h header, size int, counted bool) (request, error) {
 		c.server.buffers.giveBack(b)
 		return request{}, h.malformed()
 	}
-	if c.session.ClientID != string(clientID) {
+	if clientID = clientID[:min(len(clientID), maxClientIDBytes)]; c.session.ClientID != string(clientID) {
 		c.session.ClientID = string(clientID)
 	}
 	return request{header: h, body: d.Src, buffer: b}, nil
 }
+
+// maxClientIDBytes is how much of a client id counts. It is kept with members, producers and listed offsets.
+const maxClientIDBytes = 1 << 10
 
 func (h header) malformed() error {
 	return fmt.Errorf("a %s v%d request is malformed: its fields do not fit its bytes", h.key.Name(), h.version)

@@ -67,6 +67,7 @@ type world struct {
 	broker  *broker.Broker
 	session *broker.Session
 	tuning  broker.Tuning
+	limits  catalog.Limits
 
 	// untilCut counts down the changes to the disk.
 	untilCut int
@@ -79,7 +80,7 @@ type world struct {
 func newWorld(t *testing.T, policy string, seed uint64, cutAt int, total *tally) *world {
 	t.Helper()
 	return &world{
-		t: t, name: fmt.Sprintf("seed %d, cut at %d", seed, cutAt), policy: policy, tally: total, untilCut: cutAt,
+		t: t, name: fmt.Sprintf("seed %d, cut at %d", seed, cutAt), policy: policy, tally: total, untilCut: cutAt, limits: catalog.DefaultLimits(),
 		random: rand.New(rand.NewPCG(seed, 1)), disk: vfs.NewSim(seed<<16 + uint64(cutAt)), clock: clock.NewSim(time.Unix(1_800_000_000, 0)),
 		tuning: broker.Tuning{
 			JournalFileBytes: 8 << 10, CheckpointBytes: 6 << 10 << (seed % 3 * 2), BufferBytes: 2 << 10,
@@ -133,8 +134,7 @@ func (w *world) setUp() {
 }
 
 func (w *world) open() {
-	limits := catalog.DefaultLimits()
-	b, err := broker.Open(broker.Options{FS: w.disk, Clock: w.clock, Plugins: host, Logger: slog.New(slog.DiscardHandler), Limits: limits, Tuning: w.tuning})
+	b, err := broker.Open(broker.Options{FS: w.disk, Clock: w.clock, Plugins: host, Logger: slog.New(slog.DiscardHandler), Limits: w.limits, Tuning: w.tuning})
 	if err != nil {
 		w.fatalf("opening: %v", err)
 	}
