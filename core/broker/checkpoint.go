@@ -48,6 +48,11 @@ func (b *Broker) checkpointIfChanged() {
 
 // checkpoint stores all durable state, syncs the segments that it counts on, and deletes what it has no use for.
 func (b *Broker) checkpoint(last bool) error {
+	if last {
+		if err := b.pipeline.Shrink(); err != nil {
+			return err
+		}
+	}
 	_, err := b.checkpointWith(last, func() {})
 	return err
 }

@@ -107,8 +107,18 @@ func (c *collection) read(f *FetchPartition) error {
 	if records.Length > 0 {
 		c.bytes, c.room = c.bytes+records.Length, c.room-records.Length
 		c.urgent = c.urgent || records.Next < query.Until
+		c.stopIfNearlyFull()
 	}
 	return nil
+}
+
+// stopIfNearlyFull spares a large reply the search of every other partition for a batch that fits the rest of its
+// room. In a replay, each such search would wait for the disk.
+func (c *collection) stopIfNearlyFull() {
+	const largeBytes, restShare = 4 << 20, 32
+	if c.bytes >= max(largeBytes, int64(c.request.MinBytes)) && c.room < c.bytes/restShare {
+		c.room = 0
+	}
 }
 
 // chargeSpace counts a space that has grown large. If all together are too large, the reply takes no more records.

@@ -35,6 +35,7 @@ type Pipeline struct {
 	writeTurn, syncTurn chan struct{}
 	failed              chan struct{}
 	syncs               atomic.Int64
+	preparing           atomic.Bool // whether the journal's next file is being seen to
 
 	// The writer's scratch space.
 	spare     []*Ticket
@@ -92,12 +93,13 @@ func (p *Pipeline) takeQueued() []*Ticket {
 }
 
 func (p *Pipeline) writeGroup(group []*Ticket) {
-	var journalBytes, bytes int64
+	var journalBytes, bytes, behindBytes int64
 	var behind []*log.Log
 	for _, t := range group {
 		p.chunks, p.borrowers = append(p.chunks, t.Entry...), append(p.borrowers, t.Borrowers...)
 		bytes += t.Bytes
 		if t.WriteBehind {
+			behindBytes += t.Bytes
 			for _, mark := range t.Marks {
 				behind = append(behind, mark.Log())
 			}
@@ -125,9 +127,7 @@ func (p *Pipeline) writeGroup(group []*Ticket) {
 	if err := p.Store.Relieve(); err != nil {
 		p.Fail(err)
 	}
-	for _, l := range behind {
-		l.WriteBehind()
-	}
+	p.workAhead(behind, behindBytes)
 	p.Wrote(journalBytes, max(bytes-journalBytes, 0))
 }
 

@@ -38,12 +38,18 @@ type Journal struct {
 	header      [frameHeaderSize]byte
 	chunks      [][]byte
 
-	fileMu sync.RWMutex // held for writing to replace file
-	file   vfs.File
+	prepareMu sync.Mutex // held while the next file is made; taken before syncMu
+	syncMu    sync.Mutex // held across syncs, and to close a file; taken before fileMu
 
-	trimMu sync.Mutex
-	oldest uint32
-	spares []uint32
+	fileMu sync.Mutex // never held across I/O
+	// file takes the frames. sealed is the one before until it has been synced, and next the one after once it is made.
+	sealed, file, next vfs.File
+	number             uint32 // of file
+
+	trimMu   sync.Mutex
+	oldest   uint32
+	spares   []uint32
+	stopping bool // no file will be reused
 }
 
 // End returns the position after the last frame. It is for the caller of Write.
@@ -59,7 +65,8 @@ func (j *Journal) Write(chunks [][]byte) error {
 		return nil
 	}
 	fileBytes := j.fileBytes.Load()
-	if j.end.offset() >= fileBytes {
+	// A write waits for the next file to be made only if Prepare has fallen far behind.
+	if size := j.end.offset(); size >= fileBytes && (size >= fileBytes+fileBytes/2 || !j.Overdue()) {
 		if err := j.nextFile(); err != nil {
 			return err
 		}
@@ -89,9 +96,15 @@ func (j *Journal) Write(chunks [][]byte) error {
 
 // Sync makes every frame written before the call survive a power cut.
 func (j *Journal) Sync() error {
-	j.fileMu.RLock()
-	defer j.fileMu.RUnlock()
-	return j.syncer.Sync(j.file)
+	j.syncMu.Lock()
+	defer j.syncMu.Unlock()
+	j.fileMu.Lock()
+	file := j.file
+	j.fileMu.Unlock()
+	if err := j.syncSealed(); err != nil {
+		return err
+	}
+	return j.syncer.Sync(file)
 }
 
 // Confirm notes, in the frames to come, that the journal is on disk up to a position, and so is all that its durable
@@ -103,39 +116,6 @@ func (j *Journal) Vouch() error {
 	entry := make([]byte, EntryHeaderSize)
 	PutEntryHeader(entry, noOwner, 0)
 	return j.Write([][]byte{entry})
-}
-
-// nextFile makes another file, seals the current one and moves on. So a seal proves that a later file should exist, and
-// a frame in that file proves that this one is not torn.
-func (j *Journal) nextFile() error {
-	number := j.end.file() + 1
-	if err := j.reuseSpare(number); err != nil {
-		return err
-	}
-	next, err := createFile(j.fs, number)
-	if err != nil {
-		return err
-	}
-	size, err := next.Size()
-	if err == nil {
-		err = j.seal()
-	}
-	if err != nil {
-		return errors.Join(err, next.Close())
-	}
-	j.fileMu.Lock()
-	defer j.fileMu.Unlock()
-	_ = j.file.Close() // it has been synced
-	j.file, j.end, j.prepared, j.writtenBack = next, positionAt(number, 0), size, 0
-	return nil
-}
-
-func (j *Journal) seal() error {
-	putFrameHeader(j.header[:], j.salt, j.end, Position(j.synced.Load()), nil)
-	if _, err := j.file.WriteAt(j.header[:], j.end.offset()); err != nil {
-		return err
-	}
-	return j.Sync()
 }
 
 func createFile(fs vfs.FS, number uint32) (vfs.File, error) {
@@ -183,16 +163,24 @@ func (j *Journal) retireOldest(before uint32) (number uint32, remove, more bool)
 	}
 	number = j.oldest
 	j.oldest++
-	if len(j.spares) == maxSpareFiles {
+	if len(j.spares) == maxSpareFiles || j.stopping {
 		return number, true, true
 	}
 	j.spares = append(j.spares, number)
 	return number, false, true
 }
 
-// Close closes the current file, without syncing it.
-func (j *Journal) Close() error {
+// Close closes the files, without syncing them.
+func (j *Journal) Close() (err error) {
+	j.syncMu.Lock()
+	defer j.syncMu.Unlock()
 	j.fileMu.Lock()
-	defer j.fileMu.Unlock()
-	return j.file.Close()
+	files := []vfs.File{j.sealed, j.file, j.next}
+	j.fileMu.Unlock()
+	for _, file := range files {
+		if file != nil {
+			err = errors.Join(err, file.Close())
+		}
+	}
+	return err
 }

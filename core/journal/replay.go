@@ -68,8 +68,8 @@ func Replay(fs vfs.FS, from *Checkpoint, apply func(Entry) error) (Position, err
 		case sealed && at.file() == newest:
 			return 0, r.damaged(positionAt(newest+1, 0), "the file is missing")
 		case sealed:
-		case at.file() < last:
-			return 0, r.damaged(end, "no valid frame, though the journal goes on in a later file")
+		case at.file()+1 < last:
+			return 0, r.damaged(end, "no valid frame, though the journal goes on in later files")
 		case end < r.confirmed:
 			return 0, r.damaged(end, "no valid frame, though later frames show that one was synced here")
 		default:
@@ -102,7 +102,7 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 			return nil, err
 		}
 	}
-	// A process may have been killed between writing a seal and syncing it.
+	// A killed process may have left the file before unsynced.
 	if end.file() > from.Position.file() {
 		if err := syncFile(fs, end.file()-1); err != nil {
 			return nil, err
@@ -112,14 +112,18 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{fs: fs, salt: from.Salt, file: file, end: end, oldest: from.Position.file()}
+	j := &Journal{fs: fs, salt: from.Salt, file: file, number: end.file(), end: end, oldest: from.Position.file()}
 	j.SetFileBytes(fileBytes)
 	// Neither the seal nor the next file may reach the disk ahead of what a killed process left unsynced.
 	if err = errors.Join(file.Sync(), fs.SyncDir(Dir)); err == nil {
-		err = j.nextFile()
+		// The next file may hold frames that a power cut parted from this one's.
+		err = j.nextEmptyFile()
+	}
+	if err == nil {
+		err = j.Sync()
 	}
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		return nil, errors.Join(err, j.Close())
 	}
 	return j, nil
 }

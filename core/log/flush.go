@@ -8,12 +8,8 @@ import (
 	"weir/core/vfs"
 )
 
-const (
-	// writeBehindBytes is the least that is worth a write-out of its own.
-	writeBehindBytes = 1 << 20
-	// bytesPerWriter is the least work that is worth another core.
-	bytesPerWriter = 512 << 10
-)
+// bytesPerWriter is the least work that is worth another core.
+const bytesPerWriter = 512 << 10
 
 var vectors = sync.Pool{New: func() any { return new([][]byte) }}
 
@@ -131,22 +127,4 @@ func (st *Store) Flush(logs []*Log, bytes int64) error {
 		}
 	}
 	return nil
-}
-
-// WriteBehind starts the write-out of what has piled up in the page cache.
-func (l *Log) WriteBehind() {
-	l.mu.Lock()
-	s := l.active()
-	if s == nil || s.written-max(s.writtenBack, s.synced) < writeBehindBytes {
-		l.mu.Unlock()
-		return
-	}
-	from, to := max(s.writtenBack, s.synced), s.written
-	s.writtenBack = to
-	l.mu.Unlock()
-	// Only a hint: the sync that follows reports any failure.
-	_ = l.useFile(s, func(f vfs.File) error {
-		f.StartWriteback(from, to-from)
-		return nil
-	})
 }

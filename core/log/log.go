@@ -34,6 +34,7 @@ type Log struct {
 	damage              error
 	discarded           bool
 	shape               Shape
+	lined               bool // whether it is in line for write-behind; guarded by that line's mu
 }
 
 // Mark is the end of an append.

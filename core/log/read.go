@@ -54,6 +54,8 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 		return Extent{}, fault.New(kerr.OffsetOutOfRange, "offset %d is outside the log, which runs from %d to %d", q.From, start, end)
 	case q.From >= min(q.Until, committed.offset) || s.base >= min(q.Until, committed.offset):
 		return Extent{}, nil
+	case q.MaxBytes < batch.HeaderSize && !q.AtLeastOne:
+		return Extent{}, nil
 	}
 	if committed.segment == s {
 		last = point{offset: committed.offset, position: committed.position}
@@ -66,7 +68,7 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 	}
 	first := point{offset: previous.offset, position: previous.position}
 	if previous.segment != s || previous.offset != q.From {
-		if first, err = l.batchWith(s, q.From, last); err != nil {
+		if first, err = l.seek(s, q, last); err != nil {
 			return Extent{}, err
 		}
 	}
@@ -116,14 +118,35 @@ func (e *Extent) prepare(space *[]byte) error {
 	return nil
 }
 
+// seek is batchWith for a consumer that is not caught up, and so may be reading what is not in the page cache.
+func (l *Log) seek(s *segment, q Query, last point) (point, error) {
+	from, err := l.lastPoint(s, func(p point) bool { return p.offset <= q.From })
+	if err != nil {
+		return from, err
+	}
+	// This comes before any read, which would have the kernel bring in pages that then pass for cached.
+	if last.position-from.position > replayBlockBytes {
+		l.readAhead(s, span{from.position, min(from.position+max(q.MaxBytes, windowBytes), last.position)})
+	}
+	return l.walkTo(s, q.From, from, last)
+}
+
 // batchWith returns the start of the first batch that has offsets from offset on, or last if none before last does.
 func (l *Log) batchWith(s *segment, offset int64, last point) (point, error) {
 	from, err := l.lastPoint(s, func(p point) bool { return p.offset <= offset })
-	if err != nil || from.offset >= offset {
+	if err != nil {
 		return from, err
 	}
+	return l.walkTo(s, offset, from, last)
+}
+
+// walkTo is batchWith from an index point on.
+func (l *Log) walkTo(s *segment, offset int64, from, last point) (point, error) {
+	if from.offset >= offset {
+		return from, nil
+	}
 	found := last
-	err = l.walk(s, from.position, last.position, func(header batch.Batch, position int64) bool {
+	err := l.walk(s, from.position, last.position, func(header batch.Batch, position int64) bool {
 		if header.LastOffset() < offset {
 			return true
 		}

@@ -7,8 +7,8 @@ import (
 	"weir/core/batch"
 )
 
-// scanBytes is how much Scan reads at a time.
-const scanBytes = 1 << 20
+// scanBytes is how much Scan reads at a time: little enough to be checked while it is in the processor's cache.
+const scanBytes = 256 << 10
 
 // Scanner reads whole batches in order. Its zero value works, and it keeps its buffer from one Scan to the next.
 type Scanner struct{ space []byte }
@@ -60,13 +60,15 @@ func (sc *Scanner) scanSegment(l *Log, s *segment, from int64, last point, visit
 func (sc *Scanner) scanBetween(l *Log, s *segment, position, limit int64, visit func(batch.Batch) (bool, error)) (err error) {
 	// The reads start small, for the caller that wants only a batch or two.
 	need, stride := batch.HeaderSize, indexInterval
+	var window []byte // what has been read from position on
 	for next, end := int64(-1), l.endOf(s); position < limit; stride = min(4*stride, scanBytes) {
-		length := int(min(int64(max(need, stride)), limit-position))
-		sc.space = slices.Grow(sc.space[:0], length)[:length]
-		if err := l.readAt(s, sc.space, position); err != nil {
+		// A read that ends with the next header leaves little to carry over when batches are large.
+		length, kept := int(min(int64(max(need+batch.HeaderSize, stride)), limit-position)), len(window)
+		sc.space = append(slices.Grow(sc.space[:0], length), window...)[:length]
+		if err := l.readAt(s, sc.space[kept:], position+int64(kept)); err != nil {
 			return err
 		}
-		for window := sc.space; position < limit; {
+		for window = sc.space; position < limit; {
 			if need = batch.HeaderSize; len(window) < need && len(window) < len(sc.space) {
 				break
 			}

@@ -1,6 +1,7 @@
 package log
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,8 @@ type Options struct {
 	OpenFiles int
 	// BufferBytes bounds the journaled bytes that wait in memory for their segments.
 	BufferBytes int64
+	// ReplayBytes bounds the page cache that read-ahead fills. 0 takes the default.
+	ReplayBytes int64
 	// Parallelism is how many files are written or synced at once.
 	Parallelism int
 	// OnDamage is told why a log went out of service.
@@ -44,6 +47,8 @@ type Store struct {
 	// recovering keeps files from being cut back while entries that point into them are still to be replayed.
 	recovering atomic.Bool
 	frozen     bool
+	replayed   replayed
+	behind     behind
 
 	mu      sync.Mutex // taken after a log's mu
 	queue   []*Log     // logs with buffered bytes, oldest first
@@ -56,6 +61,7 @@ func NewStore(options Options) *Store {
 	store := &Store{
 		fs: options.FS, files: vfs.NewCache(options.FS, options.OpenFiles),
 		bufferBytes: options.BufferBytes, parallelism: options.Parallelism, onDamage: options.OnDamage,
+		replayed: replayed{limit: cmp.Or(options.ReplayBytes, defaultReplayBytes), blocks: map[*segment]map[int64]bool{}},
 	}
 	store.recovering.Store(true)
 	return store

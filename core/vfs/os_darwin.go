@@ -28,3 +28,8 @@ func startWriteback(int, int64, int64) {}
 
 // reserveBlocks is only a hint, and one that a copy-on-write file system gains nothing from.
 func reserveBlocks(int, int64) {}
+
+// On macOS the page cache is left to the kernel.
+func cachedBytes(int, int64, int64) int64 { return 0 }
+func prefetch(int, int64, int64)          {}
+func evict(int, int64, int64)             {}

@@ -123,6 +123,25 @@ func (f *osFile) StartWriteback(position, length int64) {
 	}
 }
 
+func (f *osFile) Cached(position, length int64) int64 {
+	if fd, open := f.Descriptor(); open {
+		return cachedBytes(fd, position, length)
+	}
+	return 0
+}
+
+func (f *osFile) Prefetch(position, length int64) {
+	if fd, open := f.Descriptor(); open {
+		prefetch(fd, position, length)
+	}
+}
+
+func (f *osFile) Evict(position, length int64) {
+	if fd, open := f.Descriptor(); open {
+		evict(fd, position, length)
+	}
+}
+
 func (f *osFile) Truncate(size int64) error {
 	return f.call("truncate", func(fd int) error { return unix.Ftruncate(fd, size) })
 }

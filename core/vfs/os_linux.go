@@ -14,7 +14,7 @@ func writeVector(fd int, chunks [][]byte, position int64) (int, error) {
 func syncData(fd int) error {
 	err := unix.Fdatasync(fd)
 	if err != nil {
-		_ = unix.Fadvise(fd, 0, 0, unix.FADV_DONTNEED)
+		evict(fd, 0, 0)
 	}
 	return err
 }
@@ -25,6 +25,20 @@ func syncFileSystem(fd int) error { return unix.Syncfs(fd) }
 // startWriteback does not wait, so it leaves any write error for the next sync to report.
 func startWriteback(fd int, position, length int64) {
 	_ = unix.SyncFileRange(fd, position, length, unix.SYNC_FILE_RANGE_WRITE)
+}
+
+// cachedBytes needs Linux 6.5.
+func cachedBytes(fd int, position, length int64) int64 {
+	var stat unix.Cachestat_t
+	_ = unix.Cachestat(uint(fd), &unix.CachestatRange{Off: uint64(position), Len: uint64(length)}, &stat, 0)
+	return int64(stat.Cache) * int64(unix.Getpagesize())
+}
+
+func prefetch(fd int, position, length int64) {
+	_ = unix.Fadvise(fd, position, length, unix.FADV_WILLNEED)
+}
+func evict(fd int, position, length int64) {
+	_ = unix.Fadvise(fd, position, length, unix.FADV_DONTNEED)
 }
 
 func reserveBlocks(fd int, length int64) { _ = unix.Fallocate(fd, unix.FALLOC_FL_KEEP_SIZE, 0, length) }

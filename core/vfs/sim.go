@@ -49,6 +49,7 @@ type Sim struct {
 	capacity, used  int64
 	intercept       func(op Op, name string) error
 	locked, crashed bool
+	traffic         Traffic
 }
 
 // NewSim returns an empty disk of 1 TiB.

@@ -68,7 +68,7 @@ func (c simCopies) of(node *simNode) *simNode {
 	}
 	copied := new(*node)
 	c[node] = copied
-	node.borrowed, copied.borrowed = true, true
+	node.borrowed, copied.borrowed, copied.evicted = true, true, maps.Clone(node.evicted)
 	if node.isDirectory() {
 		copied.entries, copied.durableEntries, copied.unsynced = c.ofEntries(node.entries), c.ofEntries(node.durableEntries), nil
 		for _, change := range node.unsynced {

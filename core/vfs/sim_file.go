@@ -56,6 +56,8 @@ func (f *simFile) account(change func()) {
 func (f *simFile) ReadAt(buffer []byte, position int64) (read int, err error) {
 	err = f.do(OpRead, position, func() error {
 		read = copy(buffer, f.node.data[min(position, f.size()):])
+		f.sim.traffic.Copied += int64(read)
+		f.sim.traffic.Awaited += f.load(position, int64(read))
 		return nil
 	})
 	if err == nil && read < len(buffer) {
@@ -77,6 +79,7 @@ func (f *simFile) WriteAt(data []byte, position int64) (written int, err error) 
 			f.resize(max(f.size(), position+int64(written)))
 			f.node.touch(int(position), int(position)+written)
 			copy(f.node.data[position:], data[:written])
+			f.load(position, int64(written))
 		}
 		if failure == nil && written < len(data) {
 			return syscall.ENOSPC
@@ -98,15 +101,10 @@ func (f *simFile) Sync() error {
 	})
 }
 
-// StartWriteback changes nothing, since a power cut may keep any unsynced block as it is.
-func (f *simFile) StartWriteback(int64, int64) {}
-
 func (f *simFile) Reserve(length int64) {
-	f.sim.mutex.Lock()
-	defer f.sim.mutex.Unlock()
-	if !f.sim.crashed && !f.closed {
+	f.hint(func() {
 		f.account(func() { f.node.reserved = max(f.node.reserved, min(length, f.maxSize())) })
-	}
+	})
 }
 
 func (f *simFile) Truncate(size int64) error {

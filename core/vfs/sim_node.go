@@ -15,6 +15,7 @@ type simNode struct {
 	borrowed           bool // the two are shared with another Sim, and must be copied before a change
 	unlinked           bool
 	reserved           int64
+	evicted            map[int64]bool // the numbers of the pages that are not in the page cache
 
 	// Of a directory:
 	entries, durableEntries map[string]*simNode
