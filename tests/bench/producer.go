@@ -24,6 +24,7 @@ type producer struct {
 	sequences []int32 // by lane
 	sent      volume
 	newKeys   bool
+	stopwatch *stopwatch
 }
 
 func newProducer(c *connection, t topic, requests [][]laneBatch, effects effectsByLength) (*producer, error) {
@@ -83,6 +84,7 @@ func (p *producer) produce() error {
 	}
 	f.stamp(p.sequences)
 	p.sent.add(volume{int64(len(f.slots)) * int64(f.recordsPerBatch), int64(len(f.bytes))})
+	p.stopwatch.start()
 	_, err := p.Write(f.bytes)
 	return err
 }
@@ -92,6 +94,7 @@ func (p *producer) awaitAcknowledgement() error {
 	if err != nil {
 		return err
 	}
+	p.stopwatch.stop()
 	return checkAcknowledgement(body, len(p.frames[0].slots))
 }
 

@@ -76,6 +76,7 @@ type row struct {
 	Name              string
 	Unit              unit
 	Goal              float64
+	Bounded           bool   `json:",omitempty"` // Goal is a score of Weir's, and not a ratio
 	Shape             *shape `json:",omitempty"`
 	Scores            map[string][]float64
 	Samples           map[string][]sample `json:",omitempty"`
@@ -118,6 +119,10 @@ func median(scores []float64) float64 {
 }
 
 func (r *row) cells() []string {
+	if r.Bounded {
+		goal, met := r.verdictOnBound()
+		return []string{r.Name, r.Unit.name, "", r.cell(weirName), "", goal, met}
+	}
 	ratio, met := "", ""
 	switch {
 	case r.Failure != "":

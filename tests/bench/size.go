@@ -23,7 +23,7 @@ type sizePair struct {
 	measure func(b *bench, ctx context.Context, name string, rows *[2]row) error
 }
 
-var sizePairs = []sizePair{
+var sizePairs = append([]sizePair{
 	{goalsGroup, func() [2]row {
 		return [2]row{newRow("start", waitingTime, 40), newRow("idle-memory", residentMemory, 15)}
 	}, (*bench).measureEmpty},
@@ -33,7 +33,7 @@ var sizePairs = []sizePair{
 	{diskGroup, func() [2]row {
 		return [2]row{newRow("compaction", waitingTime, 1), newRow("compaction-cpu", waitingTime, 1)}
 	}, (*bench).measureCompaction},
-}
+}, diskPairs()...)
 
 // measureEmpty times the start on an empty data directory, and then takes the memory of the idle broker.
 func (b *bench) measureEmpty(ctx context.Context, name string, rows *[2]row) error {

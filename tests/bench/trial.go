@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -214,6 +212,11 @@ func (t *trial) fetch(end time.Time) (records int64, err error) {
 // echo sends one request at a time to a Fetch that is already waiting, and returns the 99th percentile of the
 // seconds from just before the Produce is written until the Fetch's reply has been read.
 func (t *trial) echo(end time.Time) (float64, error) {
+	return t.echoWhile(end, func() bool { return time.Now().Before(end) })
+}
+
+// echoWhile is echo for as long as goOn says, which should be until about end.
+func (t *trial) echoWhile(end time.Time, goOn func() bool) (float64, error) {
 	// time.Sleep would round this up to a millisecond, and so take fewer samples.
 	untilParked := unix.NsecToTimespec((300 * time.Microsecond).Nanoseconds())
 	p := t.producers[0]
@@ -221,7 +224,7 @@ func (t *trial) echo(end time.Time) (float64, error) {
 		return 0, err
 	}
 	var delays []float64
-	for more := true; more; more = time.Now().Before(end) {
+	for more := true; more; more = goOn() {
 		// The topic has one producer and is not routed, so a lane's next sequence number is its end offset.
 		lane := p.frames[p.next].slots[0].lane
 		request := fetchRequest(t.topic, positions{lane: int64(p.sequences[lane])}, 30*time.Second)
@@ -240,8 +243,7 @@ func (t *trial) echo(end time.Time) (float64, error) {
 			return 0, err
 		}
 	}
-	slices.Sort(delays)
-	return delays[int(math.Ceil(0.99*float64(len(delays))))-1], nil
+	return percentile(delays, 0.99), nil
 }
 
 // expectDelivery reads the reply to a waiting Fetch, which must end with the producer's latest batch on that lane.
