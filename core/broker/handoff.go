@@ -12,6 +12,7 @@ import (
 	"weir/core/access"
 	"weir/core/batch"
 	"weir/core/fault"
+	"weir/core/group"
 	"weir/core/log"
 	"weir/core/route"
 )
@@ -40,8 +41,21 @@ type heldSince struct {
 func (h *handoffs) changed() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.version.Add(1)
 	clear(h.blockers)
+	h.wake()
+}
+
+// changedFor is changed for a commit, which says nothing of other groups.
+func (h *handoffs) changedFor(group string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	delete(h.blockers, group)
+	h.wake()
+}
+
+// wake needs mu.
+func (h *handoffs) wake() {
+	h.version.Add(1)
 	for _, watcher := range h.watchers {
 		log.Signal(watcher)
 	}
@@ -62,10 +76,10 @@ func (h *handoffs) unwatch(watcher chan<- struct{}) {
 	}
 }
 
-func (b *Broker) groupsChanged(topics []string) {
-	for _, name := range topics {
-		if t, err := b.topics.named(name); err == nil && t.handoffs.any.Load() {
-			t.handoffs.changed()
+func (b *Broker) groupsChanged(changes []group.Change) {
+	for _, change := range changes {
+		if t, err := b.topics.named(change.Topic); err == nil && t.handoffs.any.Load() {
+			t.handoffs.changedFor(change.Group)
 		}
 	}
 }
@@ -228,7 +242,7 @@ func (b *Broker) ReleaseHandoff(s *Session, name, group string) (generation int,
 		return 0, err
 	}
 	t.mu.Lock()
-	if t.gone.Load() || !slices.Contains(b.groups.Readers(name), group) {
+	if t.gone.Load() || !b.groups.Reads(group, name) {
 		t.mu.Unlock()
 		return 0, fault.New(kerr.GroupIDNotFound, "no group %.200q reads topic %s", group, name)
 	}

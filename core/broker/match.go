@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -173,24 +174,27 @@ func (b *Broker) commitOf(group, topic string, partition int32) int64 {
 func (b *Broker) forgetReaders(t *topic) {
 	t.listings.age(b.clock.Now())
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.readers) == 0 || t.gone.Load() {
+	readers, oldest := maps.Clone(t.readers), t.history[0].Number
+	t.mu.Unlock()
+	// Those that stay may be many, so producers wait only for a second look at the others.
+	name := t.view.Load().Name
+	maps.DeleteFunc(readers, func(id string, reader route.Reader) bool { return b.needsReader(name, id, reader, oldest) })
+	if len(readers) == 0 {
 		return
 	}
-	view := t.view.Load()
-	reading := b.groups.Readers(view.Name)
-	var gone []string
-	for id, reader := range t.readers {
-		_, reads := slices.BinarySearch(reading, id)
-		needed := reader.Released > t.history[0].Number
-		for partition, start := range reader.Starts {
-			needed = needed || start.StandsIn(b.commitOf(id, view.Name, partition))
-		}
-		if !reads || !needed {
-			gone = append(gone, id)
-		}
-	}
-	if slices.Sort(gone); len(gone) > 0 {
+	ids := slices.Sorted(maps.Keys(readers))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	gone := slices.DeleteFunc(ids, func(id string) bool { return b.needsReader(name, id, t.readers[id], t.history[0].Number) })
+	if len(gone) > 0 && !t.gone.Load() {
 		b.submitEdit(t, &edit{Of: &t.id, ForgetReaders: gone})
 	}
+}
+
+func (b *Broker) needsReader(topic, id string, reader route.Reader, oldestGeneration int) bool {
+	needed := reader.Released > oldestGeneration
+	for partition, start := range reader.Starts {
+		needed = needed || start.StandsIn(b.commitOf(id, topic, partition))
+	}
+	return needed && b.groups.Reads(id, topic)
 }

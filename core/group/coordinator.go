@@ -9,6 +9,7 @@
 package group
 
 import (
+	"cmp"
 	"log/slog"
 	"maps"
 	"slices"
@@ -37,8 +38,8 @@ type Options struct {
 	Limits  catalog.GroupLimits
 	// InitialDelay is how long an empty group waits for more members before its first generation.
 	InitialDelay time.Duration
-	// Changed, if set, is told the sorted topics whose offsets or members have changed. No lock is held.
-	Changed func(topics []string)
+	// Changed, if set, is told where offsets or members have changed, sorted by topic. No lock is held.
+	Changed func([]Change)
 	// KeepsOffsets, if set, says on which topics offsets never expire. It is called with the lock held.
 	KeepsOffsets func(topic string) bool
 	// Unstage, if set, is told under the lock which of a group's offsets have been deleted, so that no open transaction
@@ -49,6 +50,9 @@ type Options struct {
 	ReadRights func(login Login, host string) func(topic string) bool
 }
 
+// Change names a group whose offsets or members on a topic have changed.
+type Change struct{ Topic, Group string }
+
 // Coordinator holds every group. It is a journal.Part, and is safe for concurrent use.
 type Coordinator struct {
 	options        Options
@@ -58,14 +62,15 @@ type Coordinator struct {
 	sync.Mutex
 	groups         map[string]*group
 	readings       map[string]map[string]*reading // by topic, then group id
-	settings       map[string]catalog.Values      // by group id
+	clients        map[fetchOrigin]map[*consumer]*group
+	settings       map[string]catalog.Values // by group id
 	topics         map[string]topicShape
 	topicNames     map[catalog.TopicID]string
 	matching       map[string]*managed // the groups that have patterns, by id
 	membersChanged map[string]uint64   // membersVersion at each topic's last change of members
 	capture        journal.Capture[share]
 	lastWrite      journal.Commit
-	changed        []string // topics to report once the lock is released
+	changed        []Change // to report once the lock is released
 	issuedIDs      uint64
 	weight         int // of all groups and settings
 	fullLoggedAt   time.Time
@@ -109,6 +114,7 @@ func New(options Options) *Coordinator {
 		options:        options,
 		groups:         map[string]*group{},
 		readings:       map[string]map[string]*reading{},
+		clients:        map[fetchOrigin]map[*consumer]*group{},
 		settings:       map[string]catalog.Values{},
 		topics:         map[string]topicShape{},
 		topicNames:     map[catalog.TopicID]string{},
@@ -149,7 +155,7 @@ func (c *Coordinator) unlockAndReport() {
 	changed := c.changed
 	c.unlockQuietly()
 	if len(changed) > 0 {
-		slices.Sort(changed)
+		slices.SortFunc(changed, func(a, b Change) int { return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Group, b.Group)) })
 		c.options.Changed(slices.Compact(changed))
 	}
 }
@@ -160,9 +166,9 @@ func (c *Coordinator) unlockQuietly() {
 	c.Unlock()
 }
 
-func (c *Coordinator) noteChange(topic string) {
+func (c *Coordinator) noteChange(change Change) {
 	if c.started && c.options.Changed != nil {
-		c.changed = append(c.changed, topic)
+		c.changed = append(c.changed, change)
 	}
 }
 

@@ -83,6 +83,7 @@ func (c *Coordinator) Restore(snapshot []byte) error {
 	}
 	clear(c.groups)
 	clear(c.readings)
+	clear(c.clients)
 	clear(c.settings)
 	c.weight = 0
 	for len(d.Src) > 0 {

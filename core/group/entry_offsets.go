@@ -108,7 +108,12 @@ func (c *Coordinator) applyDeleteGroup(d *decoder) error {
 	g.halt()
 	c.dropManaged(g)
 	for topic := range g.readings {
-		c.editReading(g, topic, func(r *reading) { r.offsets, r.consumers = nil, nil })
+		c.editReading(g, topic, func(r *reading) {
+			r.offsets = nil
+			for id := range r.consumers {
+				c.seatConsumer(r, id, nil)
+			}
+		})
 	}
 	g.charge(-g.weight)
 	delete(c.groups, g.id)

@@ -12,6 +12,28 @@ type Owner struct {
 	Generation int32
 }
 
+// fetchOrigin is what a Fetch must have in common with the member that sent it.
+type fetchOrigin struct{ topic, principal, clientID string }
+
+// seatConsumer sets one of a reading's consumers or, given nil, removes it. It keeps the index by client in step.
+func (c *Coordinator) seatConsumer(r *reading, memberID string, who *consumer) {
+	if was := r.consumers[memberID]; was != nil {
+		key := fetchOrigin{r.topic, was.login.Principal, was.clientID}
+		if delete(c.clients[key], was); len(c.clients[key]) == 0 {
+			delete(c.clients, key)
+		}
+		delete(r.consumers, memberID)
+	}
+	if who == nil {
+		return
+	}
+	key := fetchOrigin{r.topic, who.login.Principal, who.clientID}
+	if c.clients[key] == nil {
+		c.clients[key] = map[*consumer]*group{}
+	}
+	r.consumers[memberID], c.clients[key][who] = who, r.group
+}
+
 // MembersVersion changes whenever the answer of Owners may.
 func (c *Coordinator) MembersVersion() uint64 { return c.membersVersion.Load() }
 
@@ -29,18 +51,13 @@ func (c *Coordinator) Owners(topic, principal, host, clientID string) map[int32]
 	c.Lock()
 	defer c.Unlock()
 	exact, loose := map[int32][]Owner{}, map[int32][]Owner{}
-	for id, r := range c.readings[topic] {
-		for _, who := range r.consumers {
-			if who.clientID != clientID || who.login.Principal != principal {
-				continue
-			}
-			matches := loose
-			if who.host == host {
-				matches = exact
-			}
-			for _, partition := range who.owned[topic] {
-				matches[partition] = append(matches[partition], Owner{Group: id, MemberID: who.memberID, Generation: who.generation})
-			}
+	for who, g := range c.clients[fetchOrigin{topic, principal, clientID}] {
+		matches := loose
+		if who.host == host {
+			matches = exact
+		}
+		for _, partition := range who.owned[topic] {
+			matches[partition] = append(matches[partition], Owner{Group: g.id, MemberID: who.memberID, Generation: who.generation})
 		}
 	}
 	for partition, owners := range loose {

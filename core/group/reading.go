@@ -47,7 +47,7 @@ func (c *Coordinator) editReading(g *group, topic string, edit func(*reading)) {
 	before := r.weight()
 	edit(r)
 	g.charge(r.weight() - before)
-	c.noteChange(topic)
+	c.noteChange(Change{topic, g.id})
 	if len(r.offsets) > 0 || len(r.consumers) > 0 {
 		return
 	}
@@ -63,7 +63,7 @@ func (c *Coordinator) addConsumer(g *group, who *consumer) {
 	g.charge(who.weight())
 	who.eachTopic(func(topic string) {
 		c.membersChanged[topic] = c.membersVersion.Add(1)
-		c.editReading(g, topic, func(r *reading) { r.consumers[who.memberID] = who })
+		c.editReading(g, topic, func(r *reading) { c.seatConsumer(r, who.memberID, who) })
 	})
 }
 
@@ -71,7 +71,7 @@ func (c *Coordinator) removeConsumer(g *group, who *consumer) {
 	g.charge(-who.weight())
 	who.eachTopic(func(topic string) {
 		c.membersChanged[topic] = c.membersVersion.Add(1)
-		c.editReading(g, topic, func(r *reading) { delete(r.consumers, who.memberID) })
+		c.editReading(g, topic, func(r *reading) { c.seatConsumer(r, who.memberID, nil) })
 	})
 }
 
@@ -100,11 +100,19 @@ func (r *reading) leavesOut(partitions int32) bool {
 	return len(owned) < int(partitions) && r.hasSubscriber()
 }
 
+func (c *Coordinator) isReader(r *reading) bool {
+	return r != nil && (len(r.offsets) > 0 || c.hasReader(r))
+}
+
 func (c *Coordinator) readers(topic string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.readings[topic])), func(id string) bool {
-		r := c.readings[topic][id]
-		return len(r.offsets) == 0 && !c.hasReader(r)
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.readings[topic])), func(id string) bool { return !c.isReader(c.readings[topic][id]) })
+}
+
+// Reads reports whether a group is one of a topic's Readers.
+func (c *Coordinator) Reads(group, topic string) bool {
+	c.Lock()
+	defer c.Unlock()
+	return c.isReader(c.readings[topic][group])
 }
 
 // Readers returns, sorted, the groups with a commit on topic, or a member that may read it, and subscribes to it or

@@ -59,9 +59,11 @@ func recoverWithTopics(t failer, snapshot []byte, entries [][]byte, topics map[s
 	r := &rig{t: t, clock: clock.NewSim(time.UnixMilli(1_700_000_000_000)), entries: slices.Clone(entries)}
 	r.Coordinator = New(Options{
 		Clock: r.clock, Journal: r, Logger: slog.New(slog.DiscardHandler), InitialDelay: initialDelay, Limits: limits,
-		Changed: func(topics []string) {
+		Changed: func(changes []Change) {
 			r.List() // deadlocks if the lock is still held
-			r.changed = append(r.changed, topics...)
+			for _, change := range changes {
+				r.changed = append(r.changed, change.Topic)
+			}
 		},
 	})
 	if snapshot != nil {
