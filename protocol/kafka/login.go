@@ -3,6 +3,7 @@ package kafka
 // How a connection comes by its principal: from the client's certificate, from SASL, or not at all.
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/binary"
@@ -103,7 +104,7 @@ func (c *conn) serveBareToken() error {
 func (c *conn) takeToken(ctx context.Context, token []byte) []byte {
 	answer, user, ok := c.login.step(string(token))
 	if !ok {
-		c.login.refusal = access.ErrLogin
+		c.login.refusal = cmp.Or(c.login.refusal, access.ErrLogin)
 		access.PauseRefusal(ctx)
 		return nil
 	}

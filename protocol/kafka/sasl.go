@@ -3,14 +3,20 @@ package kafka
 import (
 	"strings"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/xdg-go/scram"
 
 	"weir/core/access"
+	"weir/core/fault"
 )
 
 const plainMechanism = "PLAIN"
 
 var saslMechanisms = []string{string(access.ScramSHA512), string(access.ScramSHA256), plainMechanism}
+
+// errRepeatedNonce keeps the user of an old kcat from looking for a fault in the password. Kafka 4 refuses such a login too.
+var errRepeatedNonce = fault.New(kerr.SaslAuthenticationFailed,
+	"authentication failed: the client changed SCRAM's nonce, as librdkafka does before 2.6.1: upgrade it, or use PLAIN over TLS")
 
 // saslStep answers a client's token. It names the user once that is proven. It gives no reason for a failure, which
 // could quote the token, and so a password.
@@ -38,8 +44,14 @@ func (c *conn) scramSteps(mechanism access.Mechanism) (saslStep, error) {
 		return nil, err
 	}
 	conversation := server.NewConversation()
+	nonce := ""
 	return func(token string) (answer, user string, ok bool) {
+		if nonce != "" && strings.Contains(token, nonce) && !strings.Contains(token, "r="+nonce) {
+			c.login.refusal = errRepeatedNonce
+			return "", "", false
+		}
 		answer, err := conversation.Step(token)
+		nonce, _, _ = strings.Cut(strings.TrimPrefix(answer, "r="), ",")
 		if conversation.Valid() {
 			user = conversation.Username()
 		}

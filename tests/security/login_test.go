@@ -93,6 +93,18 @@ func TestASilentClientIsCutOff(t *testing.T) {
 	r.ask(loggedIn, &kmsg.MetadataRequest{})
 }
 
+func TestARepeatedNonceIsNamed(t *testing.T) {
+	r := start(t, saslListener)
+	conn := r.dial(r.secured[0])
+	r.ask(conn, &kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "SCRAM-SHA-512"})
+	first := r.ask(conn, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("n,,n=root,r=own")}).(*kmsg.SASLAuthenticateResponse)
+	nonce, _, _ := strings.Cut(strings.TrimPrefix(string(first.SASLAuthBytes), "r="), ",")
+	final := r.ask(conn, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("c=biws,r=own" + nonce + ",p=AAAA")}).(*kmsg.SASLAuthenticateResponse)
+	if final.ErrorCode != errLoginFailed.Code || !strings.Contains(*final.ErrorMessage, "librdkafka") {
+		t.Errorf("got %+v", final)
+	}
+}
+
 func (r *rig) saltOf(user string) string {
 	conn := r.dial(r.secured[0])
 	r.ask(conn, &kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "SCRAM-SHA-512"})
