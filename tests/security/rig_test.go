@@ -3,9 +3,6 @@ package security
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -34,34 +31,20 @@ type rig struct {
 	root    admin.Client
 }
 
-const saslListener = "[listeners.sasl]\nlisten = \"127.0.0.1:0\"\nauthentication = \"sasl\"\n"
+const saslListener = harness.SASLListener
 
 func start(t *testing.T, listeners string, settings ...string) *rig {
 	t.Helper()
 	t.Parallel()
-	file := filepath.Join(t.TempDir(), "broker.toml")
-	text := "allowed-hosts = \"weir.example\"\nallowed-origins = \"https://page.example\"\n" +
-		"[broker]\ngroup.initial.rebalance.delay.ms = 0\n" + strings.Join(settings, "\n") + "\n[listeners.open]\nlisten = \"127.0.0.1:0\"\n" + listeners
-	harness.Must(t, os.WriteFile(file, []byte(text), 0o600))
-	r := &rig{Broker: harness.Start(t, "--config", file), t: t}
+	top := "allowed-hosts = \"weir.example\"\nallowed-origins = \"https://page.example\"\n" +
+		"[broker]\ngroup.initial.rebalance.delay.ms = 0\n" + strings.Join(settings, "\n")
+	r := &rig{Broker: harness.StartSecured(t, password, top, listeners), t: t}
 	r.root = r.http("root")
-	r.awaitStart(1)
-	r.Stop()
-	r.says(nil, "user add root --admin --data-dir "+r.DataDir, "an administrator")
-	r.Restart()
 	r.awaitStart(2)
 	return r
 }
 
-func (r *rig) awaitStart(count int) {
-	harness.Eventually(r.t, "the broker logs its addresses", func() bool {
-		lines := regexp.MustCompile(`msg=ready kafka=(\S+) `).FindAllStringSubmatch(r.Log(), -1)
-		if len(lines) == count {
-			r.secured = strings.Split(lines[count-1][1], ",")[1:]
-		}
-		return len(lines) == count
-	})
-}
+func (r *rig) awaitStart(count int) { r.secured = r.FurtherListeners(count) }
 
 func (r *rig) ctx() context.Context { return harness.Context(r.t) }
 
