@@ -40,6 +40,9 @@ func (c *conn) offsetCommit(_ context.Context, req *kmsg.OffsetCommitRequest) *k
 	for i, topic := range request.Topics {
 		partitions := make([]kmsg.OffsetCommitResponseTopicPartition, len(topic.Partitions))
 		for j, p := range topic.Partitions {
+			if errors.Is(err, kerr.GroupAuthorizationFailed) {
+				p.Err = nil // Kafka refuses the group before it looks at a topic's id
+			}
 			partitions[j].Partition, partitions[j].ErrorCode = p.Partition, fault.Code(cmp.Or(p.Err, err))
 		}
 		resp.Topics[i] = kmsg.OffsetCommitResponseTopic{Topic: topic.Topic, TopicID: req.Topics[i].TopicID, Partitions: partitions}

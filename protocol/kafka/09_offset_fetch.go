@@ -76,7 +76,9 @@ func (c *conn) offsetFetchOneGroup(req *kmsg.OffsetFetchRequest) *kmsg.OffsetFet
 	}
 	found := c.fetchGroupOffsets(asked, req.RequireStable)
 	resp := kmsg.NewPtrOffsetFetchResponse()
-	resp.ErrorCode = found.ErrorCode
+	if resp.ErrorCode = found.ErrorCode; resp.ErrorCode != 0 && req.Version >= 2 {
+		return resp
+	}
 	for _, topic := range found.Topics {
 		partitions := make([]kmsg.OffsetFetchResponseTopicPartition, len(topic.Partitions))
 		for i, p := range topic.Partitions {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/core/access"
@@ -96,5 +97,22 @@ func TestEveryAPIRefusesAUserWithoutTheRight(t *testing.T) {
 		if public := key == kmsg.ApiVersions || key == kmsg.SASLHandshake || key == kmsg.SASLAuthenticate; public != (err == nil) {
 			t.Errorf("before a login, %s gives the error %v", key.Name(), err)
 		}
+	}
+}
+
+// The answers are those of Apache Kafka with its StandardAuthorizer.
+func TestAGroupsRefusalComesBeforeItsTopics(t *testing.T) {
+	r := start(t, saslListener)
+	r.addUser("nobody")
+	nobody, want := r.logIn("nobody"), kerr.GroupAuthorizationFailed.Code
+	commit := &kmsg.OffsetCommitRequest{Version: 10, Group: secret, Topics: []kmsg.OffsetCommitRequestTopic{{
+		TopicID: r.makeSecrets(), Partitions: make([]kmsg.OffsetCommitRequestTopicPartition, 1),
+	}}}
+	if reply := r.ask(nobody, commit); !hasCode(t, reply, want) {
+		t.Errorf("a commit by topic id gets %+v", reply)
+	}
+	fetch := &kmsg.OffsetFetchRequest{Version: 7, Group: secret, Topics: []kmsg.OffsetFetchRequestTopic{{Topic: secret, Partitions: []int32{0}}}}
+	if reply := r.ask(nobody, fetch).(*kmsg.OffsetFetchResponse); reply.ErrorCode != want || len(reply.Topics) > 0 {
+		t.Errorf("a fetch of offsets gets %+v", reply)
 	}
 }
