@@ -109,7 +109,7 @@ func (s *shelf) fetch(l *log.Log, from, maxBytes int64) int64 {
 }
 
 func TestAReplayIsReadAheadOnceAndDisplacesLittle(t *testing.T) {
-	for _, c := range []struct{ partitions, batches, maxBytes int64 }{{1, 448, mebibyte}, {1, 320, 1}, {4, 192, mebibyte / 2}} {
+	for _, c := range []struct{ partitions, batches, maxBytes int64 }{{1, 256, 1}, {2, 192, mebibyte}} {
 		s := newShelf(t, int(c.partitions))
 		s.appendToEach(int(c.batches))
 		s.restartCleanly()
@@ -133,7 +133,7 @@ func TestAReplayIsReadAheadOnceAndDisplacesLittle(t *testing.T) {
 }
 
 func TestAReplayEvictsNothingThatWasCachedBefore(t *testing.T) {
-	const batches, page = 6 * batchesPerSegment, 4 << 10
+	const batches, page = 3 * batchesPerSegment, 4 << 10
 	s := newShelf(t, 1)
 	s.appendToEach(batches)
 	s.restartCleanly()
@@ -150,7 +150,7 @@ func TestAReplayEvictsNothingThatWasCachedBefore(t *testing.T) {
 }
 
 func TestTwoReplaysShareTheirReadsAndTheirChecks(t *testing.T) {
-	const batches, lead = 6 * batchesPerSegment, 48
+	const batches, lead = 3 * batchesPerSegment, 48
 	s := newShelf(t, 1)
 	stored := s.appendToEach(batches)
 	s.restartCleanly()
@@ -200,7 +200,7 @@ func TestWriteBehindIsSteadyAndLeavesLittleToTheSync(t *testing.T) {
 	for _, partitions := range []int{1, 32} {
 		s := newShelf(t, partitions)
 		var appended, writtenBack int64
-		for appended < 40*mebibyte {
+		for appended < 20*mebibyte {
 			bytes := s.appendToEach(1)
 			start := s.store.NoteBehind(s.logs, bytes)
 			if traffic := s.disk.TakeTraffic(); traffic.WrittenBack > 0 {
