@@ -58,7 +58,7 @@ var brokerSettings = append(table[Limits]{
 		field: func(l *Limits) any { return &l.Groups.MaxMembers },
 		doc:   "The most members of one group, under either protocol.",
 	}, {
-		name: "max.group.bytes", form: size(1, math.MaxInt), builtIn: "536870912",
+		name: "max.group.bytes", form: size(1, math.MaxInt32), builtIn: "536870912",
 		field: func(l *Limits) any { return &l.Groups.MaxBytes },
 		doc:   "About the most memory that all groups may take for their members, subscriptions, assignments and offsets.",
 	}, {
@@ -70,7 +70,7 @@ var brokerSettings = append(table[Limits]{
 		field: func(l *Limits) any { return &l.MaxTransactionalIDs },
 		doc:   "The most transactional ids that are remembered.",
 	}, {
-		name: "max.transaction.bytes", form: size(1, math.MaxInt), builtIn: "134217728",
+		name: "max.transaction.bytes", form: size(1, math.MaxInt32), builtIn: "134217728",
 		field: func(l *Limits) any { return &l.MaxTransactionBytes },
 		doc:   "About the most memory that all transactional ids may take, with the partitions and offsets of their open transactions.",
 	}, {

@@ -82,7 +82,7 @@ func TestEveryFloodStopsNearMaxGroupBytesAndIsGivenBack(t *testing.T) {
 	for name, flood := range floods {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.options.Limits.MaxBytes = limit
+			r.options.Limits.MaxBytes, r.options.Changed = limit, nil
 			r.setTopic("t", 1000)
 			r.expect(r.commit(outsider("early"), "t", 0, 1), nil)
 			before, err := liveBytes(), error(nil)

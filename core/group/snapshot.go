@@ -18,10 +18,11 @@ func (c *Coordinator) Freeze() func() []byte {
 	c.capture.Begin()
 	settings := maps.Clone(c.settings) // whose values are replaced, never written to
 	return func() []byte {
-		snapshot, _ := c.capture.Finish([]byte{snapshotVersion}, c, c.eachShare, c.appendShare, compareShares)
+		snapshot := []byte{snapshotVersion}
 		for _, id := range slices.Sorted(maps.Keys(settings)) {
 			snapshot = appendBytes(snapshot, encodeSettings(id, settings[id]))
 		}
+		snapshot, _ = c.capture.Finish(snapshot, c, c.eachShare, c.appendShare, compareShares)
 		return snapshot
 	}
 }

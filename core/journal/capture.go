@@ -78,6 +78,11 @@ func (c *Capture[Key]) Finish(dst []byte, lock sync.Locker, keys iter.Seq[Key], 
 		}
 	}
 	slices.SortFunc(items, func(a, b captured[Key]) int { return compare(a.key, b.key) })
+	total := 0
+	for _, item := range items {
+		total += len(item.bytes)
+	}
+	dst = slices.Grow(dst, total) // at once, since growing by steps would hold further copies
 	for _, item := range items {
 		dst = append(dst, item.bytes...)
 	}

@@ -34,21 +34,33 @@ type Checkpoint struct {
 }
 
 // Encode returns the contents of CheckpointFile.
-func (c *Checkpoint) Encode() []byte {
-	const headerBytes, partHeaderBytes = 17, 5
-	data := make([]byte, 4, headerBytes+partHeaderBytes*len(c.Parts)+int(c.Bytes()))
-	data = kbin.AppendInt64(data, int64(c.Position))
-	data = kbin.AppendUint32(data, c.Salt)
-	data = kbin.AppendBool(data, c.Clean)
+func (c *Checkpoint) Encode() []byte { return slices.Concat(c.chunks()...) }
+
+// uncopiedBytes is the size from which a snapshot is written from where it lies.
+const uncopiedBytes = 1 << 20
+
+func (c *Checkpoint) chunks() (chunks [][]byte) {
+	data := kbin.AppendInt64(make([]byte, 4), int64(c.Position))
+	data = kbin.AppendBool(kbin.AppendUint32(data, c.Salt), c.Clean)
 	for _, owner := range slices.Sorted(maps.Keys(c.Parts)) {
-		data = kbin.AppendBytes(append(data, byte(owner)), c.Parts[owner])
+		snapshot := c.Parts[owner]
+		if data = kbin.AppendInt32(append(data, byte(owner)), int32(len(snapshot))); len(snapshot) < uncopiedBytes {
+			data = append(data, snapshot...)
+		} else {
+			chunks, data = append(chunks, data, snapshot), nil
+		}
 	}
-	binary.BigEndian.PutUint32(data, crc32.Checksum(data[4:], castagnoli))
-	return data
+	chunks = append(chunks, data)
+	sum := crc32.Checksum(chunks[0][4:], castagnoli)
+	for _, chunk := range chunks[1:] {
+		sum = crc32.Update(sum, castagnoli, chunk)
+	}
+	binary.BigEndian.PutUint32(chunks[0], sum)
+	return chunks
 }
 
 // Store makes c the checkpoint that recovery starts from.
-func (c *Checkpoint) Store(fs vfs.FS) error { return vfs.WriteFile(fs, CheckpointFile, c.Encode()) }
+func (c *Checkpoint) Store(fs vfs.FS) error { return vfs.WriteFile(fs, CheckpointFile, c.chunks()...) }
 
 // Bytes returns the size of the parts' snapshots.
 func (c *Checkpoint) Bytes() (bytes int64) {

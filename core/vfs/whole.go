@@ -24,13 +24,13 @@ func ReadFile(fs FS, name string) (data []byte, err error) {
 }
 
 // WriteFile replaces a file, durably. After a crash the file is whole, either old or new, and name+".tmp" may be left over.
-func WriteFile(fs FS, name string, data []byte) error {
+func WriteFile(fs FS, name string, chunks ...[]byte) error {
 	temporary := name + ".tmp"
 	file, err := fs.Create(temporary)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(overwrite(file, data), file.Close()); err == nil {
+	if err = errors.Join(overwrite(file, chunks), file.Close()); err == nil {
 		err = fs.Rename(temporary, name)
 	}
 	if err != nil {
@@ -40,11 +40,15 @@ func WriteFile(fs FS, name string, data []byte) error {
 	return fs.SyncDir(path.Dir(name))
 }
 
-func overwrite(file File, data []byte) error {
-	if _, err := file.WriteAt(data, 0); err != nil {
-		return err
+func overwrite(file File, chunks [][]byte) error {
+	var size int64
+	for _, chunk := range chunks {
+		if _, err := file.WriteAt(chunk, size); err != nil {
+			return err
+		}
+		size += int64(len(chunk))
 	}
-	if err := file.Truncate(int64(len(data))); err != nil {
+	if err := file.Truncate(size); err != nil {
 		return err
 	}
 	return file.Sync()
