@@ -44,8 +44,9 @@ func FuzzLogin(f *testing.F) {
 	f.Add("\x00alice\x00secret", "")
 	f.Add("n,,n=alice,r=nonce", "c=biws,r=nonce,p=AAAA")
 	f.Add("n,a=bob,n=al=2Cice,r=nonce,tokenauth=true", "c=,r=,p=")
-	c := &conn{broker: simulatedServer(f, catalog.DefaultLimits()).broker}
+	b := simulatedServer(f, catalog.DefaultLimits()).broker
 	f.Fuzz(func(t *testing.T, first, second string) {
+		c := &conn{broker: b, ctx: t.Context(), session: b.Connect("client"), login: new(login)}
 		scram, err := c.scramSteps(access.ScramSHA256)
 		if err != nil {
 			t.Fatal(err)
