@@ -20,7 +20,7 @@ PLATFORMS = linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 TRIMPATH = -trimpath
 BUILD_RELEASE = CGO_ENABLED=0 go build $(TRIMPATH) -ldflags '-s -w -X main.release=$(VERSION)'
 
-.PHONY: run build install dist test lint linter compat compat-full powercut mutants soak demo bench bench-homes bench-plugins
+.PHONY: run build install dist test lint linter compat compat-full powercut memorycap mutants soak demo bench bench-homes bench-plugins
 
 run: build
 	exec bin/weir serve --config broker.toml $(ARGS)
@@ -47,7 +47,7 @@ test: lint
 
 # The second run sees the files that only plugins compile, where `unused` would miss the calls from the host.
 lint: $(LINT)
-	go vet -tags compat ./...
+	go vet -tags compat,memorycap ./...
 	$(LINT) run ./...
 	GOOS=wasip1 GOARCH=wasm $(LINT) run --tests=false --disable unused ./sdk/... ./plugins/bundled/...
 
@@ -65,6 +65,9 @@ compat-full:
 
 powercut:
 	@go run ./tests/powercut $(ARGS)
+
+memorycap:
+	go test -count=1 -tags memorycap -timeout 30m -v -run TestUnderACap ./tests/limits $(ARGS)
 
 mutants:
 	@go run ./tests/mutants

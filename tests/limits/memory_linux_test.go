@@ -16,26 +16,32 @@ import (
 	"weir/tests/harness"
 )
 
-func checkPeak(t *testing.T, b *harness.Broker, capMiB int) {
+func peakMiB(t *testing.T, pid int) int {
 	t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", b.PID()))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	harness.Must(t, err)
 	_, line, _ := strings.Cut(string(status), "VmHWM:")
 	var peakKiB int
 	_, err = fmt.Sscan(line, &peakKiB)
 	harness.Must(t, err)
-	if t.Logf("the peak was %d MiB", peakKiB>>10); peakKiB>>10 > capMiB {
+	return peakKiB >> 10
+}
+
+func checkPeak(t *testing.T, b *harness.Broker, capMiB int) {
+	t.Helper()
+	peak := peakMiB(t, b.PID())
+	if t.Logf("the peak was %d MiB", peak); peak > capMiB {
 		t.Errorf("that is over the cap of %d MiB", capMiB)
 	}
 }
 
 // together has clients send one request at the same time, and returns the replies.
-func together(t *testing.T, b *harness.Broker, clients int, request kmsg.Request) []kmsg.Response {
+func together(t *testing.T, addr string, clients int, request kmsg.Request) []kmsg.Response {
 	t.Helper()
 	var all errgroup.Group
 	replies := make([]kmsg.Response, clients)
 	for i := range replies {
-		conn := dial(t, b.Addr)
+		conn := dial(t, addr)
 		all.Go(func() (err error) {
 			replies[i], err = conn.Ask(request)
 			return err
@@ -57,7 +63,7 @@ func TestConcurrentBatchesThatExpandStayUnderACap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := harness.StartWith(t, harness.Options{Plain: true})
 			b.CreateTopic("t", 2, c.settings...)
-			for _, reply := range together(t, b, c.clients, produce("t", c.records)) {
+			for _, reply := range together(t, b.Addr, c.clients, produce("t", c.records)) {
 				wantCode(t, reply.(*kmsg.ProduceResponse).Topics[0].Partitions[0].ErrorCode, nil)
 			}
 			checkPeak(t, b, 400)
@@ -70,7 +76,7 @@ func TestABatchPastTheDecompressedLimitIsRefused(t *testing.T) {
 	b.CreateTopic("t", 1)
 	// A gzip stream does not state its size, so the broker finds out only by decompressing it.
 	bomb := rewritten(zeros(batch.Gzip, -1, 1, 1<<20), func(b *kmsg.RecordBatch) { b.Records = bytes.Repeat(b.Records, 257) })
-	for _, reply := range together(t, b, 4, produce("t", bomb)) {
+	for _, reply := range together(t, b.Addr, 4, produce("t", bomb)) {
 		wantCode(t, reply.(*kmsg.ProduceResponse).Topics[0].Partitions[0].ErrorCode, kerr.MessageTooLarge)
 	}
 	checkPeak(t, b, 1600)
