@@ -22,7 +22,7 @@ import (
 )
 
 func emptyTopics() *topicSet {
-	return newTopicSet(log.NewStore(log.Options{FS: vfs.NewSim(1), OpenFiles: 1, BufferBytes: 1 << 20, Parallelism: 1}))
+	return newTopicSet(log.NewStore(log.Options{FS: vfs.NewSim(1), OpenFiles: 1, BufferBytes: 1 << 20, Parallelism: 1, OnDamage: func(error) {}}))
 }
 
 func emptyParts() []journal.Part {
