@@ -92,7 +92,7 @@ func TestAllTopicsTogetherHoldFewRecords(t *testing.T) {
 			c.sendKeys(name, 4)
 			var held int64
 			for _, name := range topics {
-				held += int64(c.describe(name).HeldRecords)
+				held += c.describe(name).HeldRecords
 			}
 			most = max(most, held)
 		}
