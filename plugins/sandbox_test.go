@@ -69,7 +69,7 @@ func TestHostileModules(t *testing.T) {
 
 func TestDamagedModulesNeverCrashTheHost(t *testing.T) {
 	host, random := newHost(t, plugins.Options{}), rand.New(rand.NewPCG(3, 4))
-	original := assemble("\x02\x40\x03\x40\x41\x00\x0e\x01\x01\x00\x0b\x0b", nil)
+	original := assemble("\x02\x40\x03\x40\x41\x00\x0e\x01\x01\x00\x0b\x0b", map[byte]string{5: "\x01\x00\x01"}) // one page starts sooner
 	for range 2000 {
 		wasm := slices.Clone(original)
 		wasm[8+random.IntN(len(wasm)-8)] = byte(random.Uint32())
