@@ -17,7 +17,8 @@ import (
 
 const partitionerSetting = "partitioner"
 
-// Proposal collects a change to a topic from a command line.
+// Proposal collects a change to a topic from a command line. A word may be repeated, since shell completion reads the
+// flags twice, but not contradicted.
 type Proposal struct {
 	broker.Proposal
 }
@@ -28,7 +29,7 @@ func (p *Proposal) Count(text string) error {
 	switch {
 	case err != nil || count < 1:
 		return fmt.Errorf("%.80q is not a number of partitions: give a whole number from 1 to %d", text, math.MaxInt32)
-	case p.Partitions != 0:
+	case p.Partitions != 0 && p.Partitions != int32(count):
 		return errors.New("the number of partitions is given twice")
 	}
 	p.Partitions = int32(count)
@@ -44,13 +45,13 @@ func (p *Proposal) Partitioner(name string) error {
 func (p *Proposal) Settings(words []string) error {
 	for _, word := range words {
 		name, value, ok := strings.Cut(word, "=")
-		_, repeated := p.Set[name]
+		earlier, repeated := p.Set[name]
 		switch {
 		case !ok || name == "":
 			return fmt.Errorf("%.80q is not a setting: write NAME=VALUE, as in retention.ms=30d", word)
 		case !utf8.ValidString(word):
 			return fmt.Errorf("the setting %.80q is not text in UTF-8", word)
-		case repeated:
+		case repeated && earlier != value:
 			return fmt.Errorf("%s is given twice", name)
 		}
 		if p.Set == nil {

@@ -72,15 +72,6 @@ func (r Remote) ListGroups(ctx context.Context) error {
 	})
 }
 
-// GroupNames returns the name of every group.
-func (r Remote) GroupNames(ctx context.Context) (names []string, err error) {
-	groups, err := r.Client.Groups(ctx)
-	for _, g := range groups {
-		names = append(names, g.Name)
-	}
-	return names, err
-}
-
 // DescribeGroup prints a group's members, and how far it has come on each partition.
 func (r Remote) DescribeGroup(ctx context.Context, name string) error {
 	g, err := r.Client.Group(ctx, name)

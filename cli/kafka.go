@@ -97,17 +97,6 @@ func partitionCount(ctx context.Context, client *kgo.Client, topic string, chose
 	return count, nil
 }
 
-// TopicNames lists the broker's topics.
-func (k Kafka) TopicNames(ctx context.Context) ([]string, error) {
-	client, err := k.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	topics, err := kadm.NewClient(client).ListTopics(ctx)
-	return topics.Names(), err
-}
-
 // boundedDelivery makes a producer give up on a broker that has gone away.
 func boundedDelivery() []kgo.Opt {
 	const mostBufferedBytes = 2 * MostBatchBytes

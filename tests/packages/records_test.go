@@ -130,16 +130,27 @@ func TestKafkaCommandsLogIn(t *testing.T) {
 	}
 }
 
-func TestCompletionOffersTopicsAndPlugins(t *testing.T) {
+func TestCompletionOffersNames(t *testing.T) {
 	broker, sh := start(t)
 	broker.CreateTopic("orders", 1)
-	broker.CreateTopic("payments", 1)
-	const noFiles = ":4\n"
+	broker.CreateTopic("payments", 1, "retention.ms=1d", "flush.policy=interval", "flush.param.ms=5")
+	sh.given("x").run("produce orders")
+	sh.run("consume orders --group billing -n 1")
+	const noFiles, norSpace = ":4\n", ":6\n"
 	sh = sh.with()
+	sh.run("topic set --defaults segment.ms=1d --admin " + broker.Admin)
+	sh.prints("billing\n"+noFiles, "__complete consume orders --broker "+broker.Addr+" --group", "")
+	sh.prints("flush.param.ms\nflush.policy\nretention.ms\n"+noFiles, "__complete topic unset --admin "+broker.Admin+" payments", "")
+	sh.prints("segment.ms\n"+noFiles, "__complete topic unset --defaults --admin "+broker.Admin, "")
+	sh.prints(noFiles, "__complete topic describe --defaults --admin "+broker.Admin, "")
 	sh.prints("orders\n"+noFiles, "__complete consume --broker "+broker.Addr+" o")
 	sh.prints("payments\n"+noFiles, "__complete topic set --admin "+broker.Admin+" p")
 	sh.prints(noFiles, "__complete topic create --admin "+broker.Admin+" o")
 	sh.prints("sticky\n"+noFiles, "__complete plugin remove --admin "+broker.Admin+" st")
 	broker.Stop()
 	sh.prints(noFiles, "__complete topic delete --admin "+broker.Admin+" o")
+	for _, line := range []string{"set t", "set t a=1 b=2", "set --defaults", "create t", "create t 4", "create t --partitions 4 --partitioner sticky", "grow t 8", "plan t"} {
+		sh.prints("retention.ms=\n"+norSpace, "__complete topic "+line+" retention.m")
+	}
+	sh.prints(noFiles, "__complete topic grow t retention.m")
 }
