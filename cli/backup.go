@@ -20,6 +20,9 @@ const standardStream = "-"
 // Backup saves a running broker's state in a new file, which has its name only once it is whole and synced.
 func (r Remote) Backup(ctx context.Context, path string) error {
 	if path == standardStream {
+		if isTerminal(r.Out) {
+			return Fail(ExitUsage, "a backup is binary, and standard output is a terminal: name a file, or use a pipe")
+		}
 		_, err := r.Client.Backup(ctx, r.Out)
 		return err
 	}

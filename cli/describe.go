@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"weir/core/broker"
@@ -107,25 +106,12 @@ func (p *Page) generations(generations []broker.GenerationInfo, all bool) {
 func placedBy(g broker.GenerationInfo) string {
 	text := cmp.Or(g.Plugin, "(producers)")
 	if g.Hash != "" {
-		text += fmt.Sprintf("@%.12s", g.Hash)
+		text += "@" + shortHash(g.Hash)
 	}
 	for _, name := range slices.Sorted(maps.Keys(g.Params)) {
 		text += fmt.Sprintf(" %s=%.40s", name, g.Params[name])
 	}
 	return text
-}
-
-// listed joins the first few items, or all.
-func listed[T any](items []T, separator string, all bool) string {
-	var words []string
-	for i, item := range items {
-		if i == mostListed && !all {
-			words = append(words, fmt.Sprintf("and %s more", number(len(items)-i)))
-			break
-		}
-		words = append(words, fmt.Sprint(item))
-	}
-	return strings.Join(words, separator)
 }
 
 func (p *Page) settings(settings []admin.Setting) {

@@ -29,7 +29,7 @@ func (r Remote) ExplainGroup(ctx context.Context, name string, watch time.Durati
 	r.Note("Watching group %s for %v...", name, watch)
 	explanation, err := r.Client.ExplainGroup(ctx, name, watch)
 	if err != nil {
-		return adviseGroup(err)
+		return advise(err)
 	}
 	return r.Print(explanation, func(page *Page) {
 		if len(explanation.Topics) == 0 {

@@ -9,21 +9,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"weir/core/broker"
 	"weir/core/stats"
 )
 
 // unknownCell stands in a table for what the broker does not know.
 const unknownCell = "-"
-
-func adviseGroup(err error) error {
-	if errors.Is(err, kerr.GroupIDNotFound) {
-		return fmt.Errorf("%w\n`weir group list` shows the groups", err)
-	}
-	return advise(err)
-}
 
 func offsetCell(offset int64) string {
 	if offset < 0 {
@@ -76,7 +67,7 @@ func (r Remote) ListGroups(ctx context.Context) error {
 func (r Remote) DescribeGroup(ctx context.Context, name string) error {
 	g, err := r.Client.Group(ctx, name)
 	if err != nil {
-		return adviseGroup(err)
+		return advise(err)
 	}
 	return r.Print(g, func(page *Page) {
 		page.Line("Group %s is %s under the %s protocol, with %s.", g.Name, g.State, g.Type, counted(len(g.Members), "member"))
@@ -124,7 +115,7 @@ func lagPhrase(records *int64, seconds *float64) string {
 func (r Remote) DeleteGroup(ctx context.Context, name string) error {
 	deleted, err := r.Client.DeleteGroup(ctx, name)
 	if err != nil {
-		return adviseGroup(err)
+		return advise(err)
 	}
 	return r.Print(deleted, func(page *Page) { page.Line("Deleted group %s and its offsets.", name) })
 }
@@ -151,7 +142,7 @@ func ParseResetTarget(text string, reset *broker.Reset) error {
 func (r Remote) ResetGroup(ctx context.Context, name string, reset broker.Reset) error {
 	moves, err := r.Client.ResetGroup(ctx, name, reset)
 	if err != nil {
-		return adviseGroup(err)
+		return advise(err)
 	}
 	return r.Print(moves, func(page *Page) {
 		table := Table{{"PARTITION", "FROM", "TO", "LAG"}}

@@ -2,7 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/broker"
 )
@@ -48,7 +51,9 @@ func handoffTable(waits []broker.Handoff) Table {
 // ReleaseHandoff lets a group past every cut that a topic has had.
 func (r Remote) ReleaseHandoff(ctx context.Context, topic, group string) error {
 	released, err := r.Client.ReleaseHandoff(ctx, topic, group)
-	if err != nil {
+	if errors.Is(err, kerr.GroupIDNotFound) {
+		return fmt.Errorf("%w\n`weir handoff list` shows the groups that wait", err)
+	} else if err != nil {
 		return advise(err)
 	}
 	return r.Print(released, func(page *Page) {

@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/term"
 )
 
 // Output is where a command writes. Out gets its result and nothing else; Err gets progress and warnings.
@@ -36,6 +39,11 @@ func (o Output) Print(result any, text func(*Page)) error {
 // Note tells the user something that is not part of the result.
 func (o Output) Note(format string, args ...any) {
 	fmt.Fprintln(o.Err, Printable(fmt.Sprintf(format, args...)))
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // Page collects text for a terminal. Nothing that is put on it can move the cursor or start a line of its own.

@@ -24,13 +24,6 @@ var settingFor = map[policy.Kind]string{
 // shortHash is enough to pin a version by.
 func shortHash(hash string) string { return fmt.Sprintf("%.12s", hash) }
 
-func listOf(names []string) string {
-	if len(names) > mostListed {
-		return strings.Join(names[:mostListed], ", ") + fmt.Sprintf(" and %s more", number(len(names)-mostListed))
-	}
-	return strings.Join(names, ", ")
-}
-
 // LoadPlugin makes a module the current version of a plugin.
 func (r Remote) LoadPlugin(ctx context.Context, name string, wasm []byte) error {
 	p, err := r.Client.LoadPlugin(ctx, name, wasm)
@@ -63,7 +56,7 @@ func (r Remote) printCurrent(p admin.Plugin, verb string) error {
 		if len(p.Topics) == 0 {
 			page.Line("To use it: weir topic set TOPIC %s=%s", settingFor[p.Info.Kind], p.Name)
 		} else {
-			page.Line("Topics that use it: %s", listOf(p.Topics))
+			page.Line("Topics that use it: %s", listed(p.Topics, ", ", false))
 		}
 	})
 }
@@ -107,9 +100,9 @@ func (r Remote) ListPlugins(ctx context.Context, name ...string) error {
 			calls, spent, traps := workCells(p.Work)
 			switch {
 			case p.Hash == "":
-				table.Row(p.Name, p.Info.Kind, "-", "bundled", "-", calls, spent, traps, listOf(p.Topics))
+				table.Row(p.Name, p.Info.Kind, "-", "bundled", "-", calls, spent, traps, listed(p.Topics, ", ", false))
 			case p.Current || len(p.Topics) > 0 || len(name) > 0:
-				table.Row(p.Name, p.Info.Kind, shortHash(p.Hash), stateOf(p), ago(p.Loaded), calls, spent, traps, listOf(p.Topics))
+				table.Row(p.Name, p.Info.Kind, shortHash(p.Hash), stateOf(p), ago(p.Loaded), calls, spent, traps, listed(p.Topics, ", ", false))
 			}
 		}
 		if page.Table(table); len(name) > 0 {

@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"time"
 	"unicode/utf8"
 
@@ -100,17 +97,7 @@ type recordPrinter struct {
 }
 
 func (o Output) recordPrinter(format RecordFormat) recordPrinter {
-	return recordPrinter{format, bufio.NewWriter(o.Out), o.JSON, isDevice(o.Out)}
-}
-
-// isDevice is true of a terminal, and not of a pipe or a file.
-func isDevice(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	if !ok {
-		return false
-	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&fs.ModeCharDevice != 0
+	return recordPrinter{format, bufio.NewWriter(o.Out), o.JSON, isTerminal(o.Out)}
 }
 
 func (p recordPrinter) print(r *kgo.Record) error {

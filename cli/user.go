@@ -17,14 +17,13 @@ import (
 
 // NewPassword asks twice on a terminal, without echo, and otherwise takes the first line of the input.
 func (o Output) NewPassword(input io.Reader) (string, error) {
-	terminal, ok := input.(*os.File)
-	if !ok || !term.IsTerminal(int(terminal.Fd())) {
+	if !isTerminal(input) {
 		return readPassword(input)
 	}
 	var typed []string
 	for _, prompt := range []string{"The new user's password: ", "The same again: "} {
 		fmt.Fprint(o.Err, prompt)
-		password, err := term.ReadPassword(int(terminal.Fd()))
+		password, err := term.ReadPassword(int(input.(*os.File).Fd()))
 		fmt.Fprintln(o.Err)
 		if err != nil {
 			return "", err

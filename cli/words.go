@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -29,6 +30,19 @@ func counted[N int | int32 | int64](n N, noun string) string {
 	return number(n) + " " + noun
 }
 
+// listed joins the first few items, or all.
+func listed[T any](items []T, separator string, all bool) string {
+	var words []string
+	for i, item := range items {
+		if i == mostListed && !all {
+			words = append(words, fmt.Sprintf("and %s more", number(len(items)-i)))
+			break
+		}
+		words = append(words, fmt.Sprint(item))
+	}
+	return strings.Join(words, separator)
+}
+
 func byteSize(bytes int64) string {
 	if bytes < 1024 {
 		return fmt.Sprint(bytes, " B")
@@ -52,7 +66,7 @@ func advise(err error) error {
 	case errors.Is(err, kerr.TopicAlreadyExists):
 		return fmt.Errorf("%w\nChange it with `weir topic set` or `weir topic grow`", err)
 	case errors.Is(err, kerr.GroupIDNotFound):
-		return fmt.Errorf("%w\n`weir handoff list` shows the groups that wait", err)
+		return fmt.Errorf("%w\n`weir group list` shows the groups", err)
 	}
 	return err
 }

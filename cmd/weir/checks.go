@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -33,6 +34,27 @@ func inRange[N ~int | ~int32 | ~int64](name string, value *N, least, most N) cob
 		if cmd.Flags().Changed(name) && (*value < least || *value > most) {
 			return fmt.Errorf("--%s must be from %v to %v", name, least, most)
 		}
+		return nil
+	}
+}
+
+// arguments accepts from least to most arguments, and otherwise shows what is wanted.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// setNonEmpty refuses an empty value, which is usually an unset shell variable and would pass for the default.
+func setNonEmpty(field *string) func(string) error {
+	return func(value string) error {
+		if value == "" {
+			return errors.New("it cannot be empty")
+		}
+		*field = value
 		return nil
 	}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,12 +30,7 @@ func newGroupExplainCommand() *cobra.Command {
 	cmd := adminCommand(&cobra.Command{
 		Use:   "explain GROUP",
 		Short: "Watch a group, and say why it is behind and what to change",
-		Args: cobra.MatchAll(arguments(1, 1), func(*cobra.Command, []string) error {
-			if watch < time.Millisecond || watch > broker.LongestWatch {
-				return fmt.Errorf("--watch must be from 1ms to %v", broker.LongestWatch)
-			}
-			return nil
-		}),
+		Args:  cobra.MatchAll(arguments(1, 1), inRange("watch", &watch, time.Millisecond, broker.LongestWatch)),
 	}, func(ctx context.Context, remote cli.Remote, args []string) error {
 		return remote.ExplainGroup(ctx, args[0], watch)
 	})

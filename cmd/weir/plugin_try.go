@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -33,15 +32,10 @@ func newPluginTestCommand() *cobra.Command {
 	flags.BoolVar(&trial.All, "all", false, "give every partition a row of its own")
 	broker, output := addressFlag(cmd, cli.KafkaListener), outputFlag(cmd)
 	login := loginFlags(cmd)
-	cmd.Args = cobra.MatchAll(arguments(1, 1), func(*cobra.Command, []string) error {
-		for name, count := range map[string]int32{"partitions": trial.Partitions, "to": trial.Resized} {
-			if flags.Changed(name) && (count < 1 || count > mostTriedPartitions) {
-				return fmt.Errorf("--%s must be from 1 to %d", name, mostTriedPartitions)
-			}
-		}
+	counts := cobra.MatchAll(inRange("partitions", &trial.Partitions, 1, mostTriedPartitions),
+		inRange("to", &trial.Resized, 1, mostTriedPartitions), inRange("records", &trial.Limit, 1, dryrun.MaxRecords))
+	cmd.Args = cobra.MatchAll(arguments(1, 1), counts, func(*cobra.Command, []string) error {
 		switch {
-		case trial.Limit < 1 || trial.Limit > dryrun.MaxRecords:
-			return fmt.Errorf("--records must be from 1 to %d", dryrun.MaxRecords)
 		case trial.Topic != "" && trial.Input != "":
 			return errors.New("give either --topic or --input")
 		case trial.Topic == "" && flags.Changed("broker"):

@@ -30,16 +30,6 @@ func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command
 	return cmd
 }
 
-// arguments accepts from least to most arguments, and otherwise shows what is wanted.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
-}
-
 // addressFlag adds a listener's flag. The other listener's flag is refused, with advice.
 func addressFlag(cmd *cobra.Command, l cli.Listener) *string {
 	address, other := l.Default, l.Other()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -43,15 +42,4 @@ func overrideFlags(cmd *cobra.Command, flags *config.Flags) {
 	cmd.Flags().BoolVar(&flags.AllowAnonymous, "allow-anonymous", false,
 		"listen beyond loopback without authentication, although that lets anyone in")
 	cmd.Flags().SortFlags = false
-}
-
-// setNonEmpty refuses an empty value, which is usually an unset shell variable and would pass for the default.
-func setNonEmpty(field *string) func(string) error {
-	return func(value string) error {
-		if value == "" {
-			return errors.New("it cannot be empty")
-		}
-		*field = value
-		return nil
-	}
 }

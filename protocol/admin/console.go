@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"context"
 	"embed"
 	"fmt"
 	"net/http"
@@ -37,13 +36,4 @@ func (s *server) consoleFile(_ *broker.Session, r *http.Request) (any, error) {
 		w.Header().Set("Cache-Control", "no-cache")
 		_, _ = w.Write(content) // fails only if the client has gone
 	}), nil
-}
-
-func (s *server) browse(session *broker.Session, r *http.Request, search broker.Search) (any, error) {
-	return s.broker.Browse(r.Context(), session, r.PathValue("topic"), search)
-}
-
-// Browse returns one page of a topic's records.
-func (c Client) Browse(ctx context.Context, topic string, search broker.Search) (broker.RecordPage, error) {
-	return askTopic[broker.RecordPage](ctx, c, http.MethodPost, topic, "/records", search)
 }

@@ -36,18 +36,13 @@ func (c Client) Group(ctx context.Context, group string) (stats.Group, error) {
 	return ask[stats.Group](ctx, c, http.MethodGet, groupPath("", group), nil)
 }
 
-// DeletedGroup names a group that is gone.
-type DeletedGroup struct {
-	Deleted string `json:"deleted"`
-}
-
 func (s *server) deleteGroup(session *broker.Session, r *http.Request) (any, error) {
-	return DeletedGroup{groupOf(r)}, s.broker.DeleteGroups(session, []string{groupOf(r)})[0]
+	return Deletion{groupOf(r)}, s.broker.DeleteGroups(session, []string{groupOf(r)})[0]
 }
 
 // DeleteGroup removes a group that has no members, with its offsets.
-func (c Client) DeleteGroup(ctx context.Context, group string) (DeletedGroup, error) {
-	return ask[DeletedGroup](ctx, c, http.MethodDelete, groupPath("", group), nil)
+func (c Client) DeleteGroup(ctx context.Context, group string) (Deletion, error) {
+	return ask[Deletion](ctx, c, http.MethodDelete, groupPath("", group), nil)
 }
 
 func (s *server) resetGroup(session *broker.Session, r *http.Request, reset broker.Reset) (any, error) {

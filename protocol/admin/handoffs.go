@@ -27,9 +27,8 @@ func (c Client) Handoffs(ctx context.Context, topic ...string) ([]broker.Handoff
 	return askTopic[[]broker.Handoff](ctx, c, http.MethodGet, topic[0], "/handoffs", nil)
 }
 
-// releaseHandoff takes the group from the query, since its name may be anything, and a path cannot hold "..".
 func (s *server) releaseHandoff(session *broker.Session, r *http.Request) (any, error) {
-	topic, group := r.PathValue("topic"), r.URL.Query().Get("group")
+	topic, group := r.PathValue("topic"), groupOf(r)
 	generation, err := s.broker.ReleaseHandoff(session, topic, group)
 	return Release{Topic: topic, Group: group, Generation: generation}, err
 }

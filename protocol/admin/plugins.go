@@ -75,10 +75,6 @@ func (s *server) removePlugin(session *broker.Session, r *http.Request) (any, er
 	return Removal{Name: r.PathValue("name"), Hashes: hashes}, err
 }
 
-func (s *server) flushState(session *broker.Session, r *http.Request) (any, error) {
-	return s.broker.FlushState(session, r.PathValue("name"))
-}
-
 // askPlugin is ask for a path below /plugins/NAME. Checking the name keeps it from leading to any other path.
 func askPlugin[Reply any](ctx context.Context, c Client, method, name, below string, wasm []byte) (reply Reply, err error) {
 	if err := broker.CheckPluginName(name); err != nil {
@@ -111,9 +107,4 @@ func (c Client) RollBackPlugin(ctx context.Context, name, prefix string) (Plugin
 // RemovePlugin deletes the version whose hash starts with prefix, or the whole plugin if that is empty.
 func (c Client) RemovePlugin(ctx context.Context, name, prefix string) (Removal, error) {
 	return askPlugin[Removal](ctx, c, http.MethodDelete, name, "?hash="+url.QueryEscape(prefix), nil)
-}
-
-// FlushState returns what a topic has appended since its last sync.
-func (c Client) FlushState(ctx context.Context, topic string) (broker.FlushState, error) {
-	return askTopic[broker.FlushState](ctx, c, http.MethodGet, topic, "/flush", nil)
 }

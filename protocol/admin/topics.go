@@ -54,7 +54,7 @@ type NewTopic struct {
 	Settings   catalog.Values `json:"settings,omitempty"`
 }
 
-// Deletion names a topic that is gone.
+// Deletion names a topic, group or user that is gone.
 type Deletion struct {
 	Deleted string `json:"deleted"`
 }
@@ -143,4 +143,22 @@ func (s *server) locateKey(session *broker.Session, r *http.Request, query keyQu
 // LocateKey reads a whole topic for one order key.
 func (c Client) LocateKey(ctx context.Context, topic string, key []byte) (broker.KeyLocation, error) {
 	return askTopic[broker.KeyLocation](ctx, c, http.MethodPost, topic, "/locate", keyQuery{key})
+}
+
+func (s *server) flushState(session *broker.Session, r *http.Request) (any, error) {
+	return s.broker.FlushState(session, r.PathValue("name"))
+}
+
+// FlushState returns what a topic has appended since its last sync.
+func (c Client) FlushState(ctx context.Context, topic string) (broker.FlushState, error) {
+	return askTopic[broker.FlushState](ctx, c, http.MethodGet, topic, "/flush", nil)
+}
+
+func (s *server) browse(session *broker.Session, r *http.Request, search broker.Search) (any, error) {
+	return s.broker.Browse(r.Context(), session, r.PathValue("topic"), search)
+}
+
+// Browse returns one page of a topic's records.
+func (c Client) Browse(ctx context.Context, topic string, search broker.Search) (broker.RecordPage, error) {
+	return askTopic[broker.RecordPage](ctx, c, http.MethodPost, topic, "/records", search)
 }

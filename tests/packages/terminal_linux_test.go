@@ -11,7 +11,7 @@ import (
 	"weir/tests/harness"
 )
 
-func TestATerminalGetsEscapes(t *testing.T) {
+func TestATerminalGetsNoRawBytes(t *testing.T) {
 	broker, sh := start(t)
 	broker.CreateTopic("t", 1)
 	sh.given("\x1b[2J\xffé\nend").run("produce t --whole --key", "\a")
@@ -26,6 +26,11 @@ func TestATerminalGetsEscapes(t *testing.T) {
 	harness.Must(t, err)
 	defer terminal.Close()
 
+	backup := sh.with("--admin", broker.Admin).command("backup -")
+	backup.Stdout = terminal
+	if err := backup.Run(); backup.ProcessState.ExitCode() != 2 {
+		t.Errorf("a backup to the terminal ended with %v", err)
+	}
 	consume := sh.command("consume t -e -K :")
 	consume.Stdout = terminal
 	harness.Must(t, consume.Run())
