@@ -35,6 +35,7 @@ type Pipeline struct {
 	writeTurn, syncTurn chan struct{}
 	failed              chan struct{}
 	syncs               atomic.Int64
+	gatherer            gatherer
 	preparing           atomic.Bool // whether the journal's next file is being seen to
 
 	// The writer's scratch space.
@@ -64,6 +65,8 @@ func New(options Options) *Pipeline {
 // Submit gives a ticket its place in the journal. It does no I/O.
 func (p *Pipeline) Submit(t *Ticket) *Ticket {
 	t.pipeline, t.done = p, make(chan struct{})
+	p.gatherer.submitted.Add(1)
+	t.flushed.Store(false)
 	t.written.Store(false)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -81,23 +84,51 @@ func (p *Pipeline) Submit(t *Ticket) *Ticket {
 	return t
 }
 
-// write needs the write turn.
-func (p *Pipeline) write() { p.writeGroup(p.takeQueued()) }
-
+// takeQueued takes all that is queued. Like takeReady, it needs the write turn.
 func (p *Pipeline) takeQueued() []*Ticket {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	group := p.queued
-	p.queued, p.spare = p.spare, nil
+	return p.takeFirst(len(p.queued))
+}
+
+// takeReady takes the queue up to a ticket, and on to the first whose own waiter has yet to flush it.
+func (p *Pipeline) takeReady(own *Ticket) []*Ticket {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	count := slices.Index(p.queued, own) + 1
+	for count < len(p.queued) && !p.queued[count].needsFlush() {
+		count++
+	}
+	return p.takeFirst(count)
+}
+
+// takeFirst needs mu.
+func (p *Pipeline) takeFirst(count int) []*Ticket {
+	group, rest := p.queued[:count], p.queued[count:]
+	p.queued, p.spare = append(p.spare, rest...), nil
+	clear(rest)
 	return group
 }
 
+// relieve writes buffered records to their segments. No commit waits for that, so it takes no turn.
+func (p *Pipeline) relieve() {
+	if p.Err() != nil {
+		return
+	}
+	if err := p.Store.Relieve(); err != nil {
+		p.Fail(err)
+	}
+}
+
+// writeGroup needs the write turn.
 func (p *Pipeline) writeGroup(group []*Ticket) {
-	var journalBytes, bytes, behindBytes int64
+	var journalBytes, bytes, unflushedBytes, behindBytes int64
 	var behind []*log.Log
 	for _, t := range group {
-		p.chunks, p.borrowers = append(p.chunks, t.Entry...), append(p.borrowers, t.Borrowers...)
-		bytes += t.Bytes
+		p.chunks, bytes = append(p.chunks, t.Entry...), bytes+t.Bytes
+		if t.needsFlush() {
+			p.borrowers, unflushedBytes = append(p.borrowers, t.Borrowers...), unflushedBytes+t.Bytes
+		}
 		if t.WriteBehind {
 			behindBytes += t.Bytes
 			for _, mark := range t.Marks {
@@ -108,7 +139,7 @@ func (p *Pipeline) writeGroup(group []*Ticket) {
 	for _, chunk := range p.chunks {
 		journalBytes += int64(len(chunk))
 	}
-	err := p.Store.Flush(p.borrowers, bytes)
+	err := p.Store.Flush(p.borrowers, unflushedBytes)
 	if err == nil {
 		err = p.Journal.Write(p.chunks)
 	}
@@ -123,9 +154,6 @@ func (p *Pipeline) writeGroup(group []*Ticket) {
 
 	if p.Err() != nil {
 		return
-	}
-	if err := p.Store.Relieve(); err != nil {
-		p.Fail(err)
 	}
 	p.workAhead(behind, behindBytes)
 	p.Wrote(journalBytes, max(bytes-journalBytes, 0))
@@ -164,7 +192,7 @@ func (p *Pipeline) settleWritten(group []*Ticket) {
 // sync needs the sync turn. It commits every ticket submitted before it.
 func (p *Pipeline) sync() {
 	p.writeTurn <- struct{}{}
-	p.write()
+	p.writeGroup(p.takeQueued())
 	<-p.writeTurn
 
 	began := p.Clock.Now()

@@ -31,44 +31,71 @@ type Ticket struct {
 	Patient     bool
 	WriteBehind bool
 
-	pipeline  *Pipeline
-	written   atomic.Bool
-	done      chan struct{}
-	err       error
-	followers []*Ticket // later tickets of the stream that need no sync of their own
+	pipeline         *Pipeline
+	flushed, written atomic.Bool
+	done             chan struct{}
+	err              error
+	followers        []*Ticket // later tickets of the stream that need no sync of their own
 }
 
 // Wait returns when the ticket is committed, or the pipeline has failed. It does the write and the sync itself if
 // nobody else is at it, so no lock may be held.
 func (t *Ticket) Wait() error {
-	p := t.pipeline
+	p, worked := t.pipeline, false
+	if !t.Sync && t.Bytes < gatheredBytes && !t.written.Load() {
+		p.gatherer.gather()
+	}
+	t.flush()
 	if !t.Sync || t.Patient || t.Bytes >= overlapBytes {
-		t.take(p.writeTurn, func() {
+		worked = t.take(p.writeTurn, func() {
 			if !t.written.Load() {
-				p.write()
+				p.writeGroup(p.takeReady(t))
 			}
 		})
 	}
 	if !t.Patient {
-		t.take(p.syncTurn, p.sync)
+		worked = t.take(p.syncTurn, p.sync) || worked
+	}
+	if worked {
+		p.relieve()
 	}
 	<-t.done
 	return t.err
 }
 
-// take does work on its turn, unless the ticket is done before then.
-func (t *Ticket) take(turn chan struct{}, work func()) {
-	if t.Done() {
+// flush writes the ticket's own segments. That is most of the work, so it takes no turn, and many cores can be at it.
+func (t *Ticket) flush() {
+	if len(t.Borrowers) == 0 || t.Done() {
 		return
 	}
-	select {
-	case <-t.done:
-	case turn <- struct{}{}:
-		if !t.Done() {
-			work()
-		}
-		<-turn
+	if err := t.pipeline.Store.Flush(t.Borrowers, t.Bytes); err != nil {
+		t.pipeline.Fail(err)
+		return
 	}
+	t.flushed.Store(true)
+}
+
+func (t *Ticket) needsFlush() bool { return len(t.Borrowers) > 0 && !t.flushed.Load() }
+
+// take does work on its turn, unless the ticket is done before then, and reports whether it did.
+func (t *Ticket) take(turn chan struct{}, work func()) (worked bool) {
+	if t.Done() {
+		return false
+	}
+	select {
+	case turn <- struct{}{}: // trying this alone first is far cheaper than waiting for two
+	default:
+		select {
+		case <-t.done:
+			return false
+		case turn <- struct{}{}:
+		}
+	}
+	if worked = !t.Done(); worked {
+		work()
+	}
+	<-turn
+	return worked
 }
 
 // Done reports whether Wait would return at once.
