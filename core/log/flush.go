@@ -66,7 +66,11 @@ func (l *Log) freezeFrom(base int64, vector *[][]byte) (s *segment, whole bool) 
 func (l *Log) write(s *segment, vector [][]byte) error {
 	l.mu.Lock()
 	name, position := l.fileName(s), s.written
-	reserves := position == 0 && s.reserve > 0
+	end := position
+	for _, bytes := range vector {
+		end += int64(len(bytes))
+	}
+	reserve := s.takeReserve(end)
 	inspect, cut := !s.cut, !l.dir.store.recovering.Load()
 	l.mu.Unlock()
 	if err := l.dir.make(); err != nil {
@@ -78,23 +82,20 @@ func (l *Log) write(s *segment, vector [][]byte) error {
 				return err
 			}
 		}
-		if reserves {
-			f.Reserve(int64(s.reserve))
+		if reserve.from < reserve.until {
+			f.Reserve(reserve.from, reserve.until-reserve.from)
 		}
 		return f.WriteVectorAt(vector, position)
 	})
 	if err != nil {
 		return err
 	}
-	if reserves {
+	if position == 0 {
 		l.freeReserveBefore(s)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, bytes := range vector {
-		s.written += int64(len(bytes))
-	}
-	s.cut = s.cut || cut
+	s.written, s.cut = end, s.cut || cut
 	l.release(s, len(vector))
 	return nil
 }

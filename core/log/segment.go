@@ -38,6 +38,7 @@ type segment struct {
 	retired   bool
 	sealed    bool  // it takes no more appends, though it may be the last
 	reserve   int32 // bytes of disk that its file asks for when it is made
+	reserved  int64 // how far its file has asked for disk; guarded by writeMu
 }
 
 // errRetired is met by a read that raced with the deletion of its segment. Asking again gets the true answer.

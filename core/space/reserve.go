@@ -54,7 +54,7 @@ func (r *reserve) add() error {
 	if err != nil {
 		return err
 	}
-	file.Reserve(r.pieceBytes)
+	file.Reserve(0, r.pieceBytes)
 	r.pieces++
 	return file.Close()
 }

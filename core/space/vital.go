@@ -68,3 +68,11 @@ func (f vitalFile) WriteAt(data []byte, position int64) (written int, err error)
 func (f vitalFile) WriteVectorAt(chunks [][]byte, position int64) error {
 	return f.guard.insist(func() error { return f.File.WriteVectorAt(chunks, position) })
 }
+
+// Reserve counts as records do, so that blocks set aside for later never eat into the margin.
+func (f vitalFile) Reserve(position, length int64) {
+	if f.guard.Admit(length) == nil {
+		f.File.Reserve(position, length)
+		f.guard.Done(length)
+	}
+}

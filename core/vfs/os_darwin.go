@@ -27,7 +27,7 @@ func syncFileSystem(fd int) error {
 func startWriteback(int, int64, int64) {}
 
 // reserveBlocks is only a hint, and one that a copy-on-write file system gains nothing from.
-func reserveBlocks(int, int64) {}
+func reserveBlocks(int, int64, int64) {}
 
 // On macOS the page cache is left to the kernel.
 func cachedBytes(int, int64, int64) int64 { return 0 }

@@ -111,9 +111,9 @@ func (f *osFile) writeVectorWith(write func(int, [][]byte, int64) (int, error), 
 
 func (f *osFile) Sync() error { return f.call("sync", syncData) }
 
-func (f *osFile) Reserve(length int64) {
+func (f *osFile) Reserve(position, length int64) {
 	if fd, open := f.Descriptor(); open {
-		reserveBlocks(fd, length)
+		reserveBlocks(fd, position, length)
 	}
 }
 

@@ -41,4 +41,6 @@ func evict(fd int, position, length int64) {
 	_ = unix.Fadvise(fd, position, length, unix.FADV_DONTNEED)
 }
 
-func reserveBlocks(fd int, length int64) { _ = unix.Fallocate(fd, unix.FALLOC_FL_KEEP_SIZE, 0, length) }
+func reserveBlocks(fd int, position, length int64) {
+	_ = unix.Fallocate(fd, unix.FALLOC_FL_KEEP_SIZE, position, length)
+}

@@ -101,9 +101,9 @@ func (f *simFile) Sync() error {
 	})
 }
 
-func (f *simFile) Reserve(length int64) {
+func (f *simFile) Reserve(position, length int64) {
 	f.hint(func() {
-		f.account(func() { f.node.reserved = max(f.node.reserved, min(length, f.maxSize())) })
+		f.account(func() { f.node.reserved = max(f.node.reserved, min(position+length, f.maxSize())) })
 	})
 }
 

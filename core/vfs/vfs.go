@@ -48,9 +48,9 @@ type File interface {
 	Prefetch(position, length int64)
 	// Evict asks the kernel to drop the clean pages of a range from the page cache. It promises nothing.
 	Evict(position, length int64)
-	// Reserve asks the file system to set blocks aside for the first length bytes, leaving the size as it is. It
+	// Reserve asks the file system to set blocks aside for a range, leaving the size as it is. It
 	// promises nothing. Truncate gives them back.
-	Reserve(length int64)
+	Reserve(position, length int64)
 	Truncate(size int64) error
 	Size() (int64, error)
 	// Map returns the whole file, read-only and outside the Go heap. The bytes outlive Close, until unmap.

@@ -1,0 +1,32 @@
+package log_test
+
+import "testing"
+
+func (s *shelf) used() int64 {
+	free, total, err := s.disk.Space()
+	s.check(err)
+	return total - free
+}
+
+func TestOnlyABusySegmentHoldsBlocksAhead(t *testing.T) {
+	const indexBytes = 16 << 10
+	s := newShelf(t, 1)
+	var stored int64
+	for range 8 {
+		stored += s.appendToEach(1)
+		s.check(s.store.Settle(s.logs))
+	}
+	if spare := s.used() - stored; spare > indexBytes {
+		t.Fatalf("a log that is synced often holds %d bytes beyond its records", spare)
+	}
+	busy := s.appendToEach(batchesPerSegment - 8)
+	stored += busy
+	if spare := s.used() - stored; spare <= indexBytes || spare > busy/2+indexBytes {
+		t.Fatalf("after %d bytes without a sync, the log holds %d beyond its records", busy, spare)
+	}
+	s.restartCleanly()
+	stored += s.appendToEach(1)
+	if spare := s.used() - stored; spare > indexBytes {
+		t.Fatalf("a segment that has been rolled still holds %d bytes beyond its records", spare)
+	}
+}
