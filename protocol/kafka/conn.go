@@ -46,9 +46,10 @@ type conn struct {
 func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
 	c := &conn{server: s, broker: s.broker, socket: socket, advertised: advertised, noOffset: farNoOffset}
 	c.ctx, c.cancel = context.WithCancel(s.stopping)
-	c.in.socket, c.in.stopping, c.in.onQuiet = socket, c.ctx, c.shed
+	stream := streamOf(socket)
+	c.in.socket, c.in.reader, c.in.stopping, c.in.onQuiet = socket, stream, c.ctx, c.shed
 	c.fetchSession.budget = &s.fetchSessions
-	c.out.open(socket)
+	c.out.open(socket, stream)
 	c.pipeline.open(c)
 	return c
 }

@@ -2,22 +2,12 @@ package kafka
 
 import (
 	"bytes"
-	"io"
-	"net"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/core/broker"
 )
-
-// recording is a connection that only reads.
-type recording struct {
-	net.Conn
-	source io.Reader
-}
-
-func (r recording) Read(into []byte) (int, error) { return r.source.Read(into) }
 
 // FuzzFrames reads a stream as a connection does. What our own decoders take, they must read as kmsg does.
 func FuzzFrames(f *testing.F) {
@@ -35,7 +25,7 @@ func FuzzFrames(f *testing.F) {
 	server := &Server{apis: indexAPIs(), buffers: newBufferPool(nil), maxRequestBytes: 1 << 16}
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		c := &conn{server: server, session: &broker.Session{}}
-		c.in.socket, c.in.stopping = recording{source: bytes.NewReader(stream)}, t.Context()
+		c.in.reader, c.in.stopping = bytes.NewReader(stream), t.Context()
 		for {
 			h, size, err := c.peekFrame()
 			if err != nil {

@@ -29,6 +29,7 @@ var (
 // input reads a connection's bytes.
 type input struct {
 	socket   net.Conn
+	reader   io.Reader // of socket
 	stopping context.Context
 	onQuiet  func() // called when a whole tick has passed without a request
 	pace     pace   // of the request being read into a counted buffer
@@ -137,7 +138,7 @@ func (in *input) readAtLeast(into []byte, least int) (int, error) {
 
 // readUntilTick reads once. It returns 0 and no error if a tick came first.
 func (in *input) readUntilTick(into []byte) (int, error) {
-	n, err := in.socket.Read(into)
+	n, err := in.reader.Read(into)
 	switch {
 	case n > 0:
 		return n, nil

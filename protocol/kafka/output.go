@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
 	"time"
 
 	"weir/core/log"
@@ -17,11 +18,16 @@ const (
 	deadlineSlack = time.Second
 	// keptOutputBytes is the largest reply buffer that a connection keeps for its next reply.
 	keptOutputBytes = 1 << 20
+	// copyBytes is how much of a file is read at a time where it cannot be sent as it is.
+	copyBytes = 64 << 10
 )
+
+var copySpaces = sync.Pool{New: func() any { return new([copyBytes]byte) }}
 
 // output writes a connection's replies.
 type output struct {
 	socket  net.Conn
+	writer  io.Writer     // of socket
 	direct  *directSender // nil if files must be copied
 	pending []byte        // replies not yet sent
 
@@ -40,8 +46,8 @@ type splice struct {
 
 func (s splice) inFile() bool { return s.extent.Bytes == nil }
 
-func (o *output) open(socket net.Conn) {
-	o.socket, o.direct = socket, newDirectSender(socket)
+func (o *output) open(socket net.Conn, writer io.Writer) {
+	o.socket, o.writer, o.direct = socket, writer, newDirectSender(socket)
 	o.sendOpened = o.sendFile
 }
 
@@ -59,7 +65,7 @@ func (o *output) flush() error {
 	}
 	defer o.reset()
 	o.extendDeadline()
-	_, err := o.socket.Write(o.pending)
+	_, err := o.writer.Write(o.pending)
 	return err
 }
 
@@ -120,7 +126,9 @@ func (o *output) sendFile(file vfs.File) error {
 	if descriptor, ok := file.Descriptor(); ok && o.direct != nil {
 		return o.direct.send(descriptor, position, length)
 	}
-	copied, err := io.Copy(o.socket, io.NewSectionReader(file, position, length))
+	space, _ := copySpaces.Get().(*[copyBytes]byte)
+	defer copySpaces.Put(space)
+	copied, err := io.CopyBuffer(o.writer, io.NewSectionReader(file, position, length), space[:])
 	if err == nil && copied < length {
 		return io.ErrUnexpectedEOF
 	}

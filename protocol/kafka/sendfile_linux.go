@@ -26,15 +26,11 @@ type directSender struct {
 
 // newDirectSender returns nil unless socket is plain TCP.
 func newDirectSender(socket net.Conn) *directSender {
-	tcp, ok := socket.(*net.TCPConn)
-	if !ok {
+	raw := rawTCP(socket)
+	if raw == nil {
 		return nil
 	}
-	raw, err := tcp.SyscallConn()
-	if err != nil {
-		return nil
-	}
-	if peer, ok := tcp.RemoteAddr().(*net.TCPAddr); ok && peer.IP.IsLoopback() {
+	if peer, ok := socket.RemoteAddr().(*net.TCPAddr); ok && peer.IP.IsLoopback() {
 		// No network lies between, and where BBR is the default, its pacing timers more than double the cost of sending.
 		_ = raw.Control(func(socket uintptr) {
 			_ = unix.SetsockoptString(int(socket), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
