@@ -12,6 +12,7 @@ import (
 	"io"
 	"log/slog"
 	"regexp"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -169,7 +170,7 @@ func Open(options Options) (*Broker, error) {
 func (b *Broker) assemble(host policy.Host) {
 	const defaultOpenFiles = 256
 	b.tasks.clock, b.largeSurveys = b.clock, make(chan struct{}, mostLargeSurveys)
-	b.workspace.benches = make(chan struct{}, benchCount)
+	b.workspace.benches = make(chan struct{}, max(leastBenches, runtime.GOMAXPROCS(0)))
 	b.sessions.last.Store(b.clock.Now().UnixNano())
 	b.sessions.attending = map[attendance]int{}
 	b.store = log.NewStore(log.Options{

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// benchCount does not follow the cores, so that the memory which a broker needs is the same on any machine.
-	benchCount = 8
+	// A machine with more cores than this has a bench for each.
+	leastBenches = 8
 	// keptWorkBytes is the most that finished work keeps for its next use.
 	keptWorkBytes = 16 << 20
 )
