@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 // Snappy records are either one raw block, or blocks in the framing of Java's xerial library, which is big-endian:
@@ -57,6 +58,6 @@ func decompressSnappyBlock(dst, block []byte, limit int) ([]byte, error) {
 	if dst, err = reserve(dst, size, limit); err != nil {
 		return dst, err
 	}
-	decoded, err := s2.Decode(room(dst), block)
+	decoded, err := snappy.DecodeStrict(room(dst), block) // the faster s2.Decode takes blocks that no consumer could read
 	return dst[:len(dst)+len(decoded)], err
 }

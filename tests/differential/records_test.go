@@ -152,7 +152,7 @@ func strictnessStory(p *pair) {
 	} {
 		p.askForDifference(c.id, p.versionFrom(kmsg.Produce, firstZstdVersion), p.produceRequest(t, 0, c.records), "INVALID_RECORD", "")
 	}
-	p.askForDifference("s2-blocks", p.versionFrom(kmsg.Produce, firstZstdVersion), p.produceRequest(t, 0, s2Batch()), "", "UNKNOWN_SERVER_ERROR")
+	p.askForDifference("s2-blocks", p.versionFrom(kmsg.Produce, firstZstdVersion), p.produceRequest(t, 0, s2Batch()), "INVALID_RECORD", "UNKNOWN_SERVER_ERROR")
 	p.askForDifference("keyed-growth", p.version(kmsg.CreatePartitions), &kmsg.CreatePartitionsRequest{
 		TimeoutMillis: timeout, Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: t.name, Count: 2}},
 	}, "POLICY_VIOLATION", "")
