@@ -102,6 +102,17 @@ func (p *Pipeline) takeReady(own *Ticket) []*Ticket {
 	return p.takeFirst(count)
 }
 
+func (p *Pipeline) unflushedBefore(own *Ticket) (logs []*log.Log) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, t := range p.queued[:max(slices.Index(p.queued, own), 0)] {
+		if t.needsFlush() {
+			logs = append(logs, t.Borrowers...)
+		}
+	}
+	return logs
+}
+
 // takeFirst needs mu.
 func (p *Pipeline) takeFirst(count int) []*Ticket {
 	group, rest := p.queued[:count], p.queued[count:]

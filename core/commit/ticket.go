@@ -63,16 +63,21 @@ func (t *Ticket) Wait() error {
 	return t.err
 }
 
-// flush writes the ticket's own segments. That is most of the work, so it takes no turn, and many cores can be at it.
+// flush writes the ticket's own segments, and then those of the tickets before it, whose waiters may be busy. That is
+// most of the work, so it takes no turn, and many cores can be at it.
 func (t *Ticket) flush() {
 	if len(t.Borrowers) == 0 || t.Done() {
 		return
 	}
-	if err := t.pipeline.Store.Flush(t.Borrowers, t.Bytes); err != nil {
-		t.pipeline.Fail(err)
-		return
+	p := t.pipeline
+	err := p.Store.Flush(t.Borrowers, t.Bytes)
+	if err == nil {
+		t.flushed.Store(true)
+		err = p.Store.Flush(p.unflushedBefore(t), 0)
 	}
-	t.flushed.Store(true)
+	if err != nil {
+		p.Fail(err)
+	}
 }
 
 func (t *Ticket) needsFlush() bool { return len(t.Borrowers) > 0 && !t.flushed.Load() }
