@@ -40,12 +40,16 @@ func (s *shelf) open() {
 	}
 }
 
-// appendToEach returns the bytes that it appended.
-func (s *shelf) appendToEach(batches int) (bytes int64) {
+func evenBatch() batch.Batch {
 	var builder batch.Builder
 	builder.Start(nil, batch.Traits{ProducerID: -1, ProducerEpoch: -1})
 	builder.Add(0, batch.AppendBody(nil, nil, make([]byte, valueBytes), nil))
-	b := batch.Batch(builder.Finish())
+	return builder.Finish()
+}
+
+// appendToEach returns the bytes that it appended.
+func (s *shelf) appendToEach(batches int) (bytes int64) {
+	b := evenBatch()
 	for _, l := range s.logs {
 		for range batches {
 			end := l.Offsets().End
@@ -108,7 +112,7 @@ func (s *shelf) fetch(l *log.Log, from, maxBytes int64) int64 {
 	return max(extent.Next, from)
 }
 
-func TestAReplayIsReadAheadOnceAndDisplacesLittle(t *testing.T) {
+func TestAReplayReadsTheDiskOnceAndDisplacesLittle(t *testing.T) {
 	for _, c := range []struct{ partitions, batches, maxBytes int64 }{{1, 256, 1}, {2, 192, mebibyte}} {
 		s := newShelf(t, int(c.partitions))
 		s.appendToEach(int(c.batches))
@@ -120,7 +124,7 @@ func TestAReplayIsReadAheadOnceAndDisplacesLittle(t *testing.T) {
 				next = s.fetch(l, from, c.maxBytes)
 			}
 		}
-		if traffic := s.disk.TakeTraffic(); traffic.Awaited > cold/100 || traffic.Prefetched+traffic.Awaited != cold {
+		if traffic := s.disk.TakeTraffic(); traffic.Loaded != cold {
 			t.Errorf("%+v: %d cold bytes took %+v", c, cold, traffic)
 		}
 		if left := s.cached(0, tail); left > replayBudget+cold/20 {
@@ -138,7 +142,10 @@ func TestAReplayEvictsNothingThatWasCachedBefore(t *testing.T) {
 	s.appendToEach(batches)
 	s.restartCleanly()
 	s.evictBefore(batches)
-	s.eachFile(0, batches, func(file vfs.File, _ int64) { file.Prefetch(mebibyte+page, page) })
+	s.eachFile(0, batches, func(file vfs.File, _ int64) {
+		_, err := file.ReadAt(make([]byte, page), mebibyte+page)
+		s.check(err)
+	})
 	for from := int64(0); from < batches; {
 		from = s.fetch(s.logs[0], from, mebibyte)
 	}
@@ -161,24 +168,31 @@ func TestTwoReplaysShareTheirReadsAndTheirChecks(t *testing.T) {
 		}
 	}
 	// What is copied beyond the records is the indexes.
-	if traffic := s.disk.TakeTraffic(); traffic.Prefetched != cold || traffic.Awaited > 0 || traffic.Copied < stored || traffic.Copied > stored+stored/100 {
+	if traffic := s.disk.TakeTraffic(); traffic.Loaded != cold || traffic.Copied < stored || traffic.Copied > stored+stored/100 {
 		t.Errorf("%d bytes took %+v", stored, traffic)
 	}
 }
 
-func TestOnlyAReaderThatGoesOnIsReadFarAheadOf(t *testing.T) {
+func TestAColdReadHasTheKernelReadAhead(t *testing.T) {
 	s := newShelf(t, 1)
 	s.appendToEach(2 * batchesPerSegment)
 	s.restartCleanly()
 	s.evictBefore(2 * batchesPerSegment)
 	next := s.fetch(s.logs[0], 20, mebibyte/2)
-	if traffic := s.disk.TakeTraffic(); traffic.Prefetched > mebibyte {
-		t.Errorf("one read of half a MiB took %+v", traffic)
+	if ahead := s.cached(0, 2*batchesPerSegment) - (next-20)*valueBytes; ahead < mebibyte {
+		t.Errorf("%d bytes are read ahead", ahead)
 	}
-	next = s.fetch(s.logs[0], next, mebibyte/2)
-	s.disk.TakeTraffic()
-	if ahead := s.cached(0, 2*batchesPerSegment) - (next-20)*valueBytes; ahead < replayBudget/4 {
-		t.Errorf("after a second read, %d bytes are read ahead", ahead)
+}
+
+func TestAReaderFarBehindNeedsNoFileForBufferedRecords(t *testing.T) {
+	s := newShelf(t, 1)
+	l, b := s.logs[0], evenBatch()
+	for offset := range int64(16) {
+		b.Stamp(offset, 0)
+		l.Append(b, log.Journaled, false, 0).Commit()
+	}
+	if next := s.fetch(l, 0, mebibyte/2); next == 0 {
+		t.Error("nothing was read")
 	}
 }
 
@@ -191,7 +205,7 @@ func TestRecentRecordsCostNoDiskReadAfterACleanRestart(t *testing.T) {
 	for _, l := range s.logs {
 		s.fetch(l, batchesPerSegment+33, mebibyte)
 	}
-	if traffic := s.disk.TakeTraffic(); traffic.Copied == 0 || traffic.Awaited+traffic.Prefetched > 0 {
+	if traffic := s.disk.TakeTraffic(); traffic.Copied == 0 || traffic.Loaded > 0 {
 		t.Errorf("got %+v", traffic)
 	}
 }

@@ -13,6 +13,9 @@ import (
 // copyBytes is the most that is cheaper to copy into a reply than to send from the file.
 const copyBytes = 16 << 10
 
+// A consumer within nearTailBytes of a log's end is not worth asking the kernel about.
+const nearTailBytes = 256 << 10
+
 // Extent is a run of whole batches: in Bytes, or else in a file at Position.
 type Extent struct {
 	Bytes            []byte
@@ -67,7 +70,8 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 		}
 	}
 	first := point{offset: previous.offset, position: previous.position}
-	if previous.segment != s || previous.offset != q.From {
+	behind := previous.segment != s || previous.offset != q.From
+	if behind {
 		if first, err = l.seek(s, q, last); err != nil {
 			return Extent{}, err
 		}
@@ -84,6 +88,9 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 		if err := l.checkInherited(s, first, last, q.From); err != nil {
 			return Extent{}, err
 		}
+	}
+	if behind {
+		l.notePassed(s, span{first.position, last.position})
 	}
 	e := Extent{Position: first.position, Length: last.position - first.position, Next: last.offset, log: l, segment: s}
 	err = e.prepare(space)
@@ -125,8 +132,8 @@ func (l *Log) seek(s *segment, q Query, last point) (point, error) {
 		return from, err
 	}
 	// This comes before any read, which would have the kernel bring in pages that then pass for cached.
-	if last.position-from.position > replayBlockBytes {
-		l.readAhead(s, span{from.position, min(from.position+max(q.MaxBytes, windowBytes), last.position)})
+	if last.offset < q.Until || last.position-from.position > nearTailBytes {
+		l.noteReplay(s, span{from.position, min(from.position+max(q.MaxBytes, windowBytes), last.position)})
 	}
 	return l.walkTo(s, q.From, from, last)
 }

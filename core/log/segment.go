@@ -27,6 +27,8 @@ type segment struct {
 	// The bytes up to inherited come from an earlier process, and those in checked have since been found intact.
 	inherited int64
 	checked   []span
+	// cold has the positions of blocks that a replay has yet to pass, and of which no page was cached.
+	cold []int64
 
 	syncer vfs.Syncer // has a lock of its own
 

@@ -27,7 +27,7 @@ type Options struct {
 	OpenFiles int
 	// BufferBytes bounds the journaled bytes that wait in memory for their segments.
 	BufferBytes int64
-	// ReplayBytes bounds the page cache that read-ahead fills. 0 takes the default.
+	// ReplayBytes bounds the page cache that replays leave behind them. 0 takes the default.
 	ReplayBytes int64
 	// Parallelism is how many files are written or synced at once.
 	Parallelism int
@@ -61,7 +61,7 @@ func NewStore(options Options) *Store {
 	store := &Store{
 		fs: options.FS, files: vfs.NewCache(options.FS, options.OpenFiles),
 		bufferBytes: options.BufferBytes, parallelism: options.Parallelism, onDamage: options.OnDamage,
-		replayed: replayed{limit: cmp.Or(options.ReplayBytes, defaultReplayBytes), blocks: map[*segment]map[int64]bool{}},
+		replayed: replayed{limit: cmp.Or(options.ReplayBytes, defaultReplayBytes)},
 	}
 	store.recovering.Store(true)
 	return store

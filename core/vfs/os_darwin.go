@@ -30,6 +30,6 @@ func startWriteback(int, int64, int64) {}
 func reserveBlocks(int, int64, int64) {}
 
 // On macOS the page cache is left to the kernel.
-func cachedBytes(int, int64, int64) int64 { return 0 }
-func prefetch(int, int64, int64)          {}
-func evict(int, int64, int64)             {}
+func cachedBytes(_ int, _, length int64) int64 { return length }
+func expectSequential(int)                     {}
+func evict(int, int64, int64)                  {}

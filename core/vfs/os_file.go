@@ -127,12 +127,12 @@ func (f *osFile) Cached(position, length int64) int64 {
 	if fd, open := f.Descriptor(); open {
 		return cachedBytes(fd, position, length)
 	}
-	return 0
+	return length
 }
 
-func (f *osFile) Prefetch(position, length int64) {
+func (f *osFile) ExpectSequential() {
 	if fd, open := f.Descriptor(); open {
-		prefetch(fd, position, length)
+		expectSequential(fd)
 	}
 }
 

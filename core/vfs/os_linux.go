@@ -30,13 +30,14 @@ func startWriteback(fd int, position, length int64) {
 // cachedBytes needs Linux 6.5.
 func cachedBytes(fd int, position, length int64) int64 {
 	var stat unix.Cachestat_t
-	_ = unix.Cachestat(uint(fd), &unix.CachestatRange{Off: uint64(position), Len: uint64(length)}, &stat, 0)
+	if unix.Cachestat(uint(fd), &unix.CachestatRange{Off: uint64(position), Len: uint64(length)}, &stat, 0) != nil {
+		return length
+	}
 	return int64(stat.Cache) * int64(unix.Getpagesize())
 }
 
-func prefetch(fd int, position, length int64) {
-	_ = unix.Fadvise(fd, position, length, unix.FADV_WILLNEED)
-}
+func expectSequential(fd int) { _ = unix.Fadvise(fd, 0, 0, unix.FADV_SEQUENTIAL) }
+
 func evict(fd int, position, length int64) {
 	_ = unix.Fadvise(fd, position, length, unix.FADV_DONTNEED)
 }

@@ -13,6 +13,7 @@ type simFile struct {
 	name              string
 	node              *simNode
 	closed, holdsLock bool
+	aheadBytes        int64
 }
 
 // do is Sim.do for a call that needs the file open, at a position that must not be negative.
@@ -57,7 +58,7 @@ func (f *simFile) ReadAt(buffer []byte, position int64) (read int, err error) {
 	err = f.do(OpRead, position, func() error {
 		read = copy(buffer, f.node.data[min(position, f.size()):])
 		f.sim.traffic.Copied += int64(read)
-		f.sim.traffic.Awaited += f.load(position, int64(read))
+		f.sim.traffic.Loaded += f.load(position, int64(read)+f.aheadBytes)
 		return nil
 	})
 	if err == nil && read < len(buffer) {

@@ -2,12 +2,12 @@ package vfs
 
 import "iter"
 
-const simPageBytes = 4 << 10
+const simPageBytes, simAheadBytes = 4 << 10, 1 << 20
 
 // Traffic counts bytes. A Sim's page cache has no bound, and holds every page that Evict has not taken from it.
 type Traffic struct {
-	// Copied is what ReadAt has returned. It had to get Awaited from the disk, where Prefetch got Prefetched.
-	Copied, Awaited, Prefetched int64
+	// Copied is what ReadAt has returned. It had to get Loaded from the disk, with what it read ahead.
+	Copied, Loaded int64
 	// WrittenBack is what StartWriteback was asked for.
 	WrittenBack int64
 }
@@ -61,9 +61,7 @@ func (f *simFile) Cached(position, length int64) (bytes int64) {
 	return bytes
 }
 
-func (f *simFile) Prefetch(position, length int64) {
-	f.hint(func() { f.sim.traffic.Prefetched += f.load(position, length) })
-}
+func (f *simFile) ExpectSequential() { f.hint(func() { f.aheadBytes = simAheadBytes }) }
 
 func (f *simFile) Evict(position, length int64) {
 	f.hint(func() {

@@ -41,11 +41,11 @@ type File interface {
 	Sync() error
 	// StartWriteback asks the kernel to begin writing a range out. It promises nothing.
 	StartWriteback(position, length int64)
-	// Cached returns how many bytes of a range are in the page cache or on their way there, in whole pages. It is 0
-	// where the system does not tell.
+	// Cached returns how many bytes of a range are in the page cache or on their way there, in whole pages. It is
+	// length where the system does not tell.
 	Cached(position, length int64) int64
-	// Prefetch asks the kernel to begin reading a range into the page cache. It promises nothing.
-	Prefetch(position, length int64)
+	// ExpectSequential asks the kernel to read further ahead. It promises nothing.
+	ExpectSequential()
 	// Evict asks the kernel to drop the clean pages of a range from the page cache. It promises nothing.
 	Evict(position, length int64)
 	// Reserve asks the file system to set blocks aside for a range, leaving the size as it is. It
