@@ -32,10 +32,11 @@ var (
 )
 
 func compressGzip(dst, src []byte, level int32) []byte {
+	level = cmp.Or(level, gzip.BestSpeed)
 	pool := &gzipEncoders[max(level, 0)]
 	encoder, pooled := pool.Get().(*gzipEncoder)
 	if !pooled {
-		writer, err := gzip.NewWriterLevel(nil, cmp.Or(int(level), gzip.DefaultCompression))
+		writer, err := gzip.NewWriterLevel(nil, int(level))
 		must(err)
 		encoder = &gzipEncoder{writer: writer}
 	}
