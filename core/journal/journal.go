@@ -98,10 +98,8 @@ func (j *Journal) Write(chunks [][]byte) error {
 func (j *Journal) Sync() error {
 	j.syncMu.Lock()
 	defer j.syncMu.Unlock()
-	j.fileMu.Lock()
-	file := j.file
-	j.fileMu.Unlock()
-	if err := j.syncSealed(); err != nil {
+	file, err := j.syncSealed()
+	if err != nil {
 		return err
 	}
 	return j.syncer.Sync(file)

@@ -36,6 +36,16 @@ func replay(disk vfs.FS, from *journal.Checkpoint) (bodies []string, end journal
 	return bodies, end, err
 }
 
+// replayPrefix requires the journal to hold the first of the entries written, and at least synced of them.
+func replayPrefix(t *testing.T, disk vfs.FS, from *journal.Checkpoint, written []string, synced int) ([]string, journal.Position) {
+	t.Helper()
+	found, end, err := replay(disk, from)
+	if err != nil || len(found) < synced || len(found) > len(written) || !slices.Equal(found, written[:len(found)]) {
+		t.Fatalf("found %d entries, which should be the first %d to %d of those written: %v", len(found), synced, len(written), err)
+	}
+	return found, end
+}
+
 func create(t *testing.T, disk vfs.FS) (*journal.Journal, *journal.Checkpoint) {
 	t.Helper()
 	from := &journal.Checkpoint{Position: must(journal.Create(disk)), Salt: 7}
@@ -77,10 +87,7 @@ func TestAPowerCutLeavesAPrefixThatHoldsAllThatWasSynced(t *testing.T) {
 				}
 			}
 			disk = disk.PowerCut()
-			found, end, err := replay(disk, from)
-			if err != nil || len(found) < synced || len(found) > len(written) || !slices.Equal(found, written[:len(found)]) {
-				t.Fatalf("seed %d: found %d entries of %d, of which %d were synced: %v", seed, len(found), len(written), synced, err)
-			}
+			found, end := replayPrefix(t, disk, from, written, synced)
 			written, j = found, must(journal.Open(disk, from, end, fileBytes))
 		}
 	}
@@ -99,6 +106,19 @@ func TestDamageBeforeASyncedFrameIsNoTornTail(t *testing.T) {
 		if !errors.Is(err, fault.ErrDamaged) || !strings.Contains(err.Error(), "0000000002.journal at byte 0") {
 			t.Errorf("with %d entries: got %v", entries, err)
 		}
+	}
+}
+
+func TestDamageInAnEarlierProcessesFileIsNoTornTail(t *testing.T) {
+	disk := vfs.NewSim(1)
+	j, from := create(t, disk)
+	written := []string{write(t, j, strings.Repeat("x", 100))}
+	disk = disk.Kill()
+	_, end := replayPrefix(t, disk, from, written, 1)
+	write(t, must(journal.Open(disk, from, end, fileBytes)), "later")
+	must(must(disk.Open("journal/0000000002.journal")).WriteAt([]byte{'y'}, 50))
+	if _, _, err := replay(disk, from); !errors.Is(err, fault.ErrDamaged) {
+		t.Fatalf("got %v", err)
 	}
 }
 

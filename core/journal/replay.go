@@ -91,7 +91,8 @@ func (r *replay) findTail(from Position, newest uint32) (contents []byte, number
 }
 
 // Open continues the journal after Replay, in a file of its own, so that nothing past a torn tail is ever read.
-// It syncs what was replayed.
+// It syncs what was replayed, and confirms it: so the caller must have synced all that those entries point at, or else
+// store a checkpoint before it writes.
 func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal, error) {
 	stale, _, err := listFiles(fs, from.Position.file())
 	if err != nil {
@@ -125,6 +126,7 @@ func Open(fs vfs.FS, from *Checkpoint, end Position, fileBytes int64) (*Journal,
 	if err != nil {
 		return nil, errors.Join(err, j.Close())
 	}
+	j.Confirm(j.end) // only now, so that the seal vouches for no entry whose bytes were lost
 	return j, nil
 }
 

@@ -1,6 +1,10 @@
 package journal
 
-import "errors"
+import (
+	"errors"
+
+	"weir/core/vfs"
+)
 
 // The journal moves on to its next file in two steps, so that no write waits for a sync. Prepare makes that file while
 // the full one still takes frames, and the next Write seals the full one. So a seal proves that a later file should
@@ -30,7 +34,7 @@ func (j *Journal) Prepare() error {
 		return nil
 	}
 	j.syncMu.Lock()
-	err := j.syncSealed()
+	_, err := j.syncSealed()
 	j.syncMu.Unlock()
 	if err == nil {
 		err = j.reuseSpare(number)
@@ -45,22 +49,22 @@ func (j *Journal) Prepare() error {
 	return err
 }
 
-// syncSealed needs syncMu.
-func (j *Journal) syncSealed() error {
+// syncSealed syncs and closes the sealed file, if there is one, and returns the file after it. It needs syncMu.
+func (j *Journal) syncSealed() (following vfs.File, err error) {
 	j.fileMu.Lock()
-	sealed := j.sealed
+	sealed, following := j.sealed, j.file // together, since a write may move on at any time
 	j.fileMu.Unlock()
 	if sealed == nil {
-		return nil
+		return following, nil
 	}
 	if err := j.syncer.Sync(sealed); err != nil {
-		return err
+		return nil, err
 	}
 	_ = sealed.Close() // it has been synced
 	j.fileMu.Lock()
 	defer j.fileMu.Unlock()
 	j.sealed = nil
-	return nil
+	return following, nil
 }
 
 // nextFile seals the current file and moves on. It syncs nothing if Prepare has been called.
@@ -88,11 +92,8 @@ func (j *Journal) nextEmptyFile() error {
 	if err := j.Prepare(); err != nil {
 		return err
 	}
-	size, err := j.next.Size()
-	if err == nil && size > 0 {
-		err = errors.Join(j.next.Truncate(0), j.next.Sync())
-	}
-	if err != nil {
+	// Even if it looks empty: a killed process may have emptied it, and not lived to sync that.
+	if err := errors.Join(j.next.Truncate(0), j.next.Sync()); err != nil {
 		return err
 	}
 	return j.nextFile()

@@ -2,8 +2,8 @@ package journal_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"weir/core/journal"
@@ -50,13 +50,65 @@ func TestFramesAfterATornFileNeverComeBack(t *testing.T) {
 				prepareIfOverdue(t, j)
 			}
 			disk = disk.PowerCut()
-			found, end, err := replay(disk, from)
-			if err != nil || len(found) < synced || len(found) > len(written) || !slices.Equal(found, written[:len(found)]) {
-				t.Fatalf("seed %d: found %d entries of %d, of which %d were synced: %v", seed, len(found), len(written), synced, err)
-			}
+			found, end := replayPrefix(t, disk, from, written, synced)
 			written, j = found, must(journal.Open(disk, from, end, fileBytes))
 		}
 	}
+}
+
+// interruptedStarts returns the disk as a kill leaves it before each write, truncation or sync of a start, which must
+// find exactly the entries wanted.
+func interruptedStarts(t *testing.T, disk *vfs.Sim, from *journal.Checkpoint, want []string) (killed []*vfs.Sim) {
+	t.Helper()
+	_, end := replayPrefix(t, disk, from, want, len(want))
+	disk.Intercept(func(op vfs.Op, _ string) error {
+		if op == vfs.OpWrite || op == vfs.OpTruncate || op == vfs.OpSync || op == vfs.OpSyncDir {
+			killed = append(killed, disk.Fork())
+		}
+		return nil
+	})
+	must(journal.Open(disk, from, end, fileBytes))
+	return killed
+}
+
+func TestCrashesDuringRecoveryChangeNothing(t *testing.T) {
+	for seed := range uint64(30) {
+		disk := vfs.NewSim(seed)
+		j, from := create(t, disk)
+		var written []string
+		for i := range 25 { // into a second file, with the first not yet synced
+			written = append(written, write(t, j, fmt.Sprintf("%0100d", i)))
+			prepareIfOverdue(t, j)
+		}
+		disk = disk.PowerCut()
+		survivors, _ := replayPrefix(t, disk, from, written, 0)
+		for _, once := range interruptedStarts(t, disk, from, survivors) {
+			for _, twice := range interruptedStarts(t, once, from, survivors) {
+				replayPrefix(t, twice.PowerCut(), from, survivors, len(survivors))
+			}
+		}
+	}
+}
+
+func TestSyncsGoOnWhileTheJournalChangesFiles(t *testing.T) {
+	j, _ := create(t, vfs.NewSim(1))
+	j.SetFileBytes(1)
+	var done atomic.Bool
+	defer done.Store(true)
+	failed := make(chan error, 1)
+	go func() {
+		var err error
+		for err == nil && !done.Load() {
+			err = j.Sync()
+		}
+		failed <- err
+	}()
+	for range 10_000 {
+		check(t, j.Prepare())
+		write(t, j, "x")
+	}
+	done.Store(true)
+	check(t, <-failed)
 }
 
 func TestAStartAfterAnOrderlyStopReadsNoJournal(t *testing.T) {
