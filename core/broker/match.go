@@ -35,18 +35,24 @@ func (s *Session) fetchedFrom(t *topic, view *topicView) *fetchedTopic {
 		if s.fetched == nil {
 			s.fetched = map[*topic]*fetchedTopic{}
 		}
-		for other := range s.fetched {
-			if len(s.fetched) > 16 {
-				break // so that a client of many topics pays nothing for this
-			}
-			if other.gone.Load() {
-				delete(s.fetched, other)
-			}
-		}
+		s.forgetSomeDeleted()
 		seen = &fetchedTopic{partitions: view.Partitions, next: map[int32]int64{}, sighted: map[int32]int64{}, reassigned: map[int32]bool{}, former: map[int32][]group.Owner{}}
 		s.fetched[t] = seen
 	}
 	return seen
+}
+
+// forgetSomeDeleted looks at a few of the session's topics, at random, so that a client of many pays little for each.
+func (s *Session) forgetSomeDeleted() {
+	looks := 16
+	for t := range s.fetched {
+		if t.gone.Load() {
+			delete(s.fetched, t)
+		}
+		if looks--; looks == 0 {
+			return
+		}
+	}
 }
 
 // rematch brings up to date which members a session's fetches may come from. A Fetch names no group, so they are found
