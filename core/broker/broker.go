@@ -156,6 +156,7 @@ func Open(options Options) (*Broker, error) {
 	}
 	b.assemble(options.Plugins)
 	if err := b.recover(); err != nil {
+		b.tasks.stop()
 		return nil, errors.Join(err, b.release())
 	}
 	b.accountRecovered()

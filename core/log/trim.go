@@ -89,10 +89,10 @@ func (r Retired) Remove() error {
 
 func (l *Log) removeFiles(s *segment) error {
 	for _, name := range []string{l.stem(s) + segmentExtension, l.stem(s) + indexExtension} {
-		l.dir.store.files.Forget(name)
 		if err := l.dir.store.fs.Remove(name); err != nil {
 			return err
 		}
+		l.dir.store.files.Forget(name) // last, or a reader could open it again and keep its blocks taken
 	}
 	return nil
 }
