@@ -3,13 +3,10 @@ package broker
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
-	"github.com/twmb/franz-go/pkg/kerr"
-
 	"weir/core/access"
-	"weir/core/fault"
+	"weir/core/group"
 	"weir/core/producer"
 	"weir/core/txn"
 )
@@ -26,15 +23,14 @@ type TransactionFilter struct {
 
 // ListTransactions returns the transactional ids that pass a filter, sorted.
 func (b *Broker) ListTransactions(s *Session, filter TransactionFilter) ([]txn.Status, error) {
-	pattern, err := regexp.Compile(cmp.Or(filter.Pattern, "(?s).*"))
+	matches, err := group.Matcher(cmp.Or(filter.Pattern, "(?s).*"))
 	if err != nil {
-		return nil, fault.New(kerr.InvalidRegularExpression, "the pattern for transactional ids: %w", err)
+		return nil, err
 	}
-	pattern.Longest()
 	states, producers, now := slices.Sorted(slices.Values(filter.States)), slices.Sorted(slices.Values(filter.ProducerIDs)), b.nowMillis()
 	visible := permitted(s, access.DescribeTransaction, b.transactions.List(), func(t txn.Status) string { return t.TransactionalID })
 	return slices.DeleteFunc(visible, func(s txn.Status) bool {
-		return !picks(states, s.State.String()) || !picks(producers, s.ID) || pattern.FindString(s.TransactionalID) != s.TransactionalID ||
+		return !picks(states, s.State.String()) || !picks(producers, s.ID) || !matches(s.TransactionalID) ||
 			(filter.LongerThanMillis >= 0 && now-s.StartedMillis <= filter.LongerThanMillis)
 	}), nil
 }

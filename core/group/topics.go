@@ -80,10 +80,20 @@ const (
 	maxUnicodeClasses = 64
 )
 
+// Matcher returns what tells whether a client's regular expression matches the whole of a name. It refuses one that
+// would take too much memory.
+func Matcher(text string) (matches func(name string) bool, err error) {
+	if err := checkNames(text); err != nil {
+		return nil, err
+	}
+	p, err := compilePattern(text)
+	return p.matches, err
+}
+
 // compilePattern returns a pattern that matches nothing with an error.
 func compilePattern(text string) (*pattern, error) {
 	refuse := func(reason string, cause any) (*pattern, error) {
-		return &pattern{}, fault.New(kerr.InvalidRegularExpression, "the subscription %.200q %s: %.200s", text, reason, fmt.Sprint(cause))
+		return &pattern{}, fault.New(kerr.InvalidRegularExpression, "the pattern %.200q %s: %.200s", text, reason, fmt.Sprint(cause))
 	}
 	const malformed = "is not a regular expression in RE2's syntax"
 	if strings.Count(text, `\p`)+strings.Count(text, `\P`) > maxUnicodeClasses {
