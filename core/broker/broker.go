@@ -1,8 +1,9 @@
 // Package broker puts the core's parts in sequence. Each operation that a client can ask for is one method here.
 //
-// Locks are taken in this order: the pipeline's turns, topicSet.edits, a topic's mu, the group coordinator's, the
-// transaction coordinator's, the pipeline's mu, a log's. No lock but a turn is held while waiting for a sync,
-// though the last round of a survey reads the log's newest records under edits and its topic's mu.
+// Locks are taken in this order: modules.sharing or checkpointer.mu, the pipeline's turns, topicSet.edits, a topic's
+// mu, those of the other parts as Broker.parts has them, the pipeline's mu, a log's. No lock after the turns is held
+// while waiting for a sync, though the last round of a survey reads the log's newest records under edits and its
+// topic's mu.
 package broker
 
 import (
@@ -191,10 +192,12 @@ func (b *Broker) assemble(host policy.Host) {
 		ReadRights: b.readRights,
 	})
 	b.producerIDs = producer.NewIDs(partWriter{b, ownerProducerIDs})
-	b.parts = []ownedPart{{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions}, {ownerProducerIDs, journal.Small(b.producerIDs)}}
 	b.access = access.NewStore(partWriter{b, ownerAccess})
 	b.quotas = quota.NewStore(partWriter{b, ownerQuotas})
-	b.parts = append(b.parts, ownedPart{ownerQuotas, journal.Small(b.quotas)}, ownedPart{ownerAccess, journal.Small(b.access)})
+	b.parts = []ownedPart{
+		{ownerTopics, b.topics}, {ownerGroups, b.groups}, {ownerTransactions, b.transactions},
+		{ownerProducerIDs, journal.Small(b.producerIDs)}, {ownerQuotas, journal.Small(b.quotas)}, {ownerAccess, journal.Small(b.access)},
+	}
 }
 
 // partWriter is the journal.Writer of one part.

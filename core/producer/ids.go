@@ -8,7 +8,7 @@ import (
 	"weir/core/journal"
 )
 
-// IDs hands out producer ids, each once. It is a journal.Part whose entries and snapshot are the next id, as a varint.
+// IDs hands out producer ids, each once. It is a journal.SmallPart whose entries and snapshot are the next id, as a varint.
 type IDs struct {
 	sync.Mutex
 	journal journal.Writer
@@ -37,15 +37,15 @@ func (ids *IDs) Next() int64 {
 	return ids.next
 }
 
-// Apply implements journal.Part.
+// Apply implements journal.SmallPart.
 func (ids *IDs) Apply(entry []byte) error {
 	r := kbin.Reader{Src: entry}
 	ids.next = r.Varlong()
 	return r.Complete()
 }
 
-// Snapshot implements journal.Part.
+// Snapshot implements journal.SmallPart.
 func (ids *IDs) Snapshot() []byte { return kbin.AppendVarlong(nil, ids.next) }
 
-// Restore implements journal.Part.
+// Restore implements journal.SmallPart.
 func (ids *IDs) Restore(snapshot []byte) error { return ids.Apply(snapshot) }
