@@ -187,6 +187,7 @@ func (g *managed) succeed(former *seat, who Identity) *seat {
 	g.vacate(former)
 	s := g.store(next)
 	s.target = former.target
+	g.renewSession(s) // its join may yet be refused
 	return s
 }
 

@@ -151,3 +151,14 @@ func TestAGuestMustSyncWithinItsRebalanceTimeout(t *testing.T) {
 		}
 	}
 }
+
+func TestAStaticMembersPlaceLapsesIfItsSuccessorIsRefused(t *testing.T) {
+	r, first, next := newRig(t), newClient("a", "t"), newClient("b", "t", "more")
+	first.request.InstanceID, next.request.InstanceID = "i", "i"
+	r.expect(r.beat(first), nil)
+	r.quit(first, awayEpoch)
+	r.options.Limits.MaxBytes = 1
+	r.expect(r.beat(next), kerr.PolicyViolation)
+	r.clock.Advance(limits.Default.SessionTimeout)
+	r.expectState(Empty, 0)
+}
