@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -34,8 +35,9 @@ func (c *conn) plainStep(token string) (answer, user string, ok bool) {
 func actsAsItself(wanted, user string) bool { return wanted == "" || wanted == user }
 
 func (c *conn) scramSteps(mechanism access.Mechanism) (saslStep, error) {
+	var stored access.Credential
 	server, err := scram.HashGeneratorFcn(mechanism.Hash).NewServer(func(user string) (scram.StoredCredentials, error) {
-		stored := c.broker.Credential(user, mechanism)
+		stored = c.broker.Credential(user, mechanism)
 		return scram.StoredCredentials{
 			KeyFactors: scram.KeyFactors{Salt: string(stored.Salt), Iters: stored.Iterations}, StoredKey: stored.StoredKey, ServerKey: stored.ServerKey,
 		}, nil
@@ -53,7 +55,10 @@ func (c *conn) scramSteps(mechanism access.Mechanism) (saslStep, error) {
 		answer, err := conversation.Step(token)
 		nonce, _, _ = strings.Cut(strings.TrimPrefix(answer, "r="), ",")
 		if conversation.Valid() {
-			user = conversation.Username()
+			// The client decides how long ago the credential was read, and the name may be someone else's by now.
+			if user = conversation.Username(); !bytes.Equal(c.broker.Credential(user, mechanism).StoredKey, stored.StoredKey) {
+				return "", "", false
+			}
 		}
 		return answer, user, err == nil && actsAsItself(conversation.AuthzID(), conversation.Username())
 	}, nil
