@@ -27,6 +27,7 @@ type fetchCall struct {
 	forgotten               []sessionKey
 	partitions              []broker.FetchPartition // of all the request's topics
 	elements                int
+	longName                bool // some name is too long to be a topic's
 
 	throttle    time.Duration
 	sessionErr  error
@@ -87,7 +88,7 @@ func (call *fetchCall) decode(body []byte, known *names) error {
 	request.Topics, call.partitions = resized(request.Topics, d.count(leastTopicBytes)), call.partitions[:0]
 	for i := range request.Topics {
 		topic := &request.Topics[i]
-		reference := d.topic(request.ByID, known)
+		reference := call.decodeTopic(&d, known)
 		topic.Name, topic.ID = reference.name, reference.id
 		topic.Partitions = carve(&call.partitions, d.count(leastPartitionBytes))
 		for j := range topic.Partitions {
@@ -98,14 +99,22 @@ func (call *fetchCall) decode(body []byte, known *names) error {
 	if call.incremental() {
 		call.decodeForgotten(&d, known)
 	}
-	call.elements = d.elements
+	if call.elements = d.elements; call.longName { // as a wide call, it is counted and then let go
+		call.elements += narrowFetch + len(body)/elementBytes
+	}
 	return d.finish(call.header)
+}
+
+func (call *fetchCall) decodeTopic(d *decoder, known *names) topicReference {
+	reference := d.topic(call.request.ByID, known)
+	call.longName = call.longName || len(reference.name) > maxNameBytes
+	return reference
 }
 
 func (call *fetchCall) decodeForgotten(d *decoder, known *names) {
 	const leastTopicBytes, partitionBytes = 3, 4
 	for range d.count(leastTopicBytes) {
-		topic := d.topic(call.request.ByID, known)
+		topic := call.decodeTopic(d, known)
 		for range d.count(partitionBytes) {
 			call.forgotten = append(call.forgotten, sessionKey{topic, d.Int32()})
 		}

@@ -194,9 +194,12 @@ func (c *conn) decodeFetch(r request) error {
 	return c.fetching.decode(r.body, &c.names)
 }
 
+// releaseFetch keeps the call for the next Fetch, unless it has more room than any budget counts.
 func (c *conn) releaseFetch() {
 	if c.fetchShare > 0 {
 		c.server.elements.fetches.Release(c.fetchShare)
 		c.fetching, c.fetchShare = nil, 0
+	} else if c.fetching != nil && c.fetchSession.shrankFrom(cap(c.fetching.partitions)) {
+		c.fetching = nil
 	}
 }

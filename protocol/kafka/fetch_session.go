@@ -8,6 +8,7 @@ package kafka
 // can use or evict it. A consumer that reconnects is told that its session is not found, and opens another.
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -148,7 +149,13 @@ func (s *fetchSession) forget(keys []sessionKey) {
 	if len(s.index) < len(s.order) {
 		s.order = slices.DeleteFunc(s.order, func(p *sessionPartition) bool { return p.forgotten })
 	}
+	if s.shrankFrom(cap(s.order)) {
+		s.order, s.served, s.index = slices.Clone(s.order), nil, maps.Collect(maps.All(s.index))
+	}
 }
+
+// shrankFrom reports whether room for so many partitions is far more than the session, or a narrow Fetch, needs.
+func (s *fetchSession) shrankFrom(room int) bool { return room > 4*max(len(s.order), narrowFetch) }
 
 // widen makes the request ask for every partition, in order. A topic comes once for each run of its partitions.
 func (s *fetchSession) widen(call *fetchCall) {

@@ -18,6 +18,8 @@ const (
 	minHeaderBytes = 10
 	// maxControlBytes bounds every request but Produce. Decoding makes these many times larger, and none has use for more.
 	maxControlBytes = 8 << 20
+	// maxClientIDBytes is how much of a client id counts. It is kept with members, producers and listed offsets.
+	maxClientIDBytes = 1 << 10
 )
 
 // header is what a reply must know of its request.
@@ -81,9 +83,6 @@ func (c *conn) readFrame(h header, size int, counted bool) (request, error) {
 	}
 	return request{header: h, body: d.Src, buffer: b}, nil
 }
-
-// maxClientIDBytes is how much of a client id counts. It is kept with members, producers and listed offsets.
-const maxClientIDBytes = 1 << 10
 
 func (h header) malformed() error {
 	return fmt.Errorf("a %s v%d request is malformed: its fields do not fit its bytes", h.key.Name(), h.version)
