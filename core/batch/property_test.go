@@ -102,9 +102,6 @@ func checkAnything(t tester, data []byte) {
 	if !b.Intact() || len(kept) != int(b.Count()) {
 		t.Fatalf("accepted %x, with %d records", b, len(kept))
 	}
-	if b.Codec() == LZ4 {
-		return // franz-go verifies the content checksum, which Kafka and Check do not
-	}
 	if theirs, _ := clientRead(t, b); len(theirs) != len(kept) {
 		t.Fatalf("accepted %x, with %d records, of which franz-go reads %d", b, len(kept), len(theirs))
 	}

@@ -142,24 +142,28 @@ func TestAnyHistoryRecoversAndRepeats(t *testing.T) {
 		script := steps.Draw(t, "steps")
 		checkpointAt := rapid.IntRange(0, len(script)-1).Draw(t, "checkpoint")
 		live, twin := &history{rig: newRig(t)}, &history{rig: newRig(t)}
-		var checkpoint []byte
-		var covered int
-		for i, s := range script {
-			if i == checkpointAt {
-				checkpoint, covered = live.Snapshot(), len(live.entries)
-			}
-			live.play(s)
-			twin.play(s)
-		}
-		if !slices.EqualFunc(live.entries, twin.entries, bytes.Equal) {
-			t.Fatalf("the same steps wrote different journals")
-		}
-		for _, recovered := range []*rig{live.restart(), recoverRig(t, checkpoint, live.entries[covered:])} {
-			if !bytes.Equal(recovered.Snapshot(), live.Snapshot()) {
-				t.Fatalf("recovered %q, want %q", recovered.Snapshot(), live.Snapshot())
-			}
-			(&history{rig: recovered}).expectAllToWindDown()
-		}
-		live.expectAllToWindDown()
+		live.expectToRepeatAndRecover(twin.rig, script, checkpointAt, func(s step) { live.play(s); twin.play(s) })
 	})
+}
+
+// expectToRepeatAndRecover plays a script on the history and its twin, and recovers with and without a checkpoint.
+func (h *history) expectToRepeatAndRecover(twin *rig, script []step, checkpointAt int, playBoth func(step)) {
+	var checkpoint []byte
+	var covered int
+	for i, s := range script {
+		if i == checkpointAt {
+			checkpoint, covered = h.Snapshot(), len(h.entries)
+		}
+		playBoth(s)
+	}
+	if !slices.EqualFunc(h.entries, twin.entries, bytes.Equal) {
+		h.t.Fatalf("the same steps wrote different journals")
+	}
+	for _, recovered := range []*rig{h.restart(), recoverRig(h.t, checkpoint, h.entries[covered:])} {
+		if !bytes.Equal(recovered.Snapshot(), h.Snapshot()) {
+			h.t.Fatalf("recovered %q, want %q", recovered.Snapshot(), h.Snapshot())
+		}
+		(&history{rig: recovered}).expectAllToWindDown()
+	}
+	h.expectAllToWindDown()
 }

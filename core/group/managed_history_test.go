@@ -1,7 +1,6 @@
 package group
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -99,24 +98,6 @@ func TestAnyManagedHistoryIsSafeAndRecovers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		live, twin := &crowd{history: history{rig: newRig(t)}}, &crowd{history: history{rig: newRig(t)}}
 		script := steps.Draw(t, "steps")
-		var checkpoint []byte
-		var covered int
-		for i, s := range script {
-			if i == len(script)/2 {
-				checkpoint, covered = live.Snapshot(), len(live.entries)
-			}
-			live.play(s)
-			twin.play(s)
-		}
-		if !slices.EqualFunc(live.entries, twin.entries, bytes.Equal) {
-			t.Fatalf("the same steps wrote different journals")
-		}
-		for _, recovered := range []*rig{live.restart(), recoverRig(t, checkpoint, live.entries[covered:])} {
-			if !bytes.Equal(recovered.Snapshot(), live.Snapshot()) {
-				t.Fatalf("recovered %q, want %q", recovered.Snapshot(), live.Snapshot())
-			}
-			(&history{rig: recovered}).expectAllToWindDown()
-		}
-		live.expectAllToWindDown()
+		live.expectToRepeatAndRecover(twin.rig, script, len(script)/2, func(s step) { live.play(s); twin.play(s) })
 	})
 }
