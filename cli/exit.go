@@ -16,7 +16,7 @@ const (
 	ExitFailed      = 1 // the broker refused, or the work failed
 	ExitUsage       = 2 // the command line is wrong, and nothing was done
 	ExitUnreachable = 3 // no broker answered
-	ExitNotFound    = 4 // the topic, group or key does not exist
+	ExitNotFound    = 4 // what was named does not exist
 	ExitUnfinished  = 5 // the command stopped waiting, and the broker goes on
 )
 
