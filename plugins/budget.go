@@ -21,8 +21,8 @@ type budget struct {
 	clock func() time.Duration
 	// reserve is the fuel that the guest has not been handed yet.
 	reserve int64
-	// inputBytes is the size of the call's request.
-	inputBytes int
+	// limit is the processor time that the call may take on an ordinary machine.
+	limit time.Duration
 	// timed is set from the first refill on. The goroutine then stays on its thread, whose clock read is a reading of.
 	timed       bool
 	read, spent time.Duration
@@ -66,7 +66,7 @@ func (b *budget) refill(debt int64, memoryBytes uint64) (int64, error) {
 
 // overdue counts the slice that has just ended.
 func (b *budget) overdue() bool {
-	now, limit := b.clock(), timeFor(b.inputBytes)
+	now, limit := b.clock(), b.limit
 	b.read, b.spent = now, b.spent+min(now-b.read, maxSliceTime)
 	if b.spent > limit && b.slowness == 0 {
 		b.slowness = max(1, float64(b.uncounted(b.referenceJob))/float64(referenceTime))

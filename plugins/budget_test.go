@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"weir/core/policy"
 	"weir/sdk/abi"
 	"weir/tests/harness/tiny"
 )
@@ -96,6 +97,31 @@ func TestEachCallHasItsOwnTime(t *testing.T) {
 	}
 }
 
+func TestAStartGetsMoreTimeThanACall(t *testing.T) {
+	// The same work, of 33 ms by this clock, is done in the start function, in _initialize and for every operation.
+	var now time.Duration
+	host := NewHost(Options{Clock: func() time.Duration { now += referenceTime; return now }})
+	t.Cleanup(host.Close)
+	const work, sixteenBytesToDescribe = "\x10\x02", "\x20\x00\x45\xad\x42\x10\x7e"
+	loaded, err := host.Compile("p", tiny.Plugin{Kind: abi.KindFlush, Sections: map[byte]string{
+		7: "\x04" + tiny.Sized("memory") + "\x02\x00" + tiny.Sized(abi.ExportBuffer) + "\x00\x00" +
+			tiny.Sized(abi.ExportCall) + "\x00\x01" + tiny.Sized(exportInitialize) + "\x00\x02",
+		8: "\x02",
+		10: "\x03" + tiny.Sized("\x00"+tiny.Int32(tiny.RequestAt)+"\x0b") + tiny.Sized("\x00"+work+sixteenBytesToDescribe+"\x0b") +
+			tiny.Sized("\x01\x01\x7f"+tiny.Repeat(900_000, "")+"\x0b"),
+	}}.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	flush, err := loaded.Flush(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := flush.Decide(policy.Unsynced{}); err == nil || !strings.Contains(err.Error(), errNoTime.Error()) {
+		t.Errorf("a decision that took as long gave %v", err)
+	}
+}
+
 func TestAnOrdinaryCallReadsNoClock(t *testing.T) {
 	in := startTimed(t, tiny.Repeat(maxCallItems*30, countTurn), time.Second)
 	if _, err := in.ask(abi.Flush, baseFuel); err != nil || in.readings > 0 {
@@ -126,7 +152,7 @@ func TestThreadTimeCountsWorkAndNotWaiting(t *testing.T) {
 // slicesGranted counts a call's refills, up to 100, on a clock that moves by tick at each reading and by took in a slice.
 func slicesGranted(inputBytes int, tick time.Duration, took func(slice int) time.Duration) (granted int) {
 	var now time.Duration
-	b := budget{clock: func() time.Duration { now += tick; return now }, inputBytes: inputBytes}
+	b := budget{clock: func() time.Duration { now += tick; return now }, limit: timeFor(abi.Keys, inputBytes)}
 	b.open(maxFuel, 0)
 	defer b.close()
 	for ; granted < 100; granted++ {

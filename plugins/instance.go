@@ -41,7 +41,7 @@ type instance struct {
 }
 
 func startInstance(code *compiled, log *guestLog, clock func() time.Duration) (*instance, error) {
-	in := &instance{log: log, budget: budget{clock: clock}}
+	in := &instance{log: log, budget: budget{clock: clock, limit: maxStartTime}}
 	in.memory.budget = &in.budget
 	if err := in.memory.reserve(); err != nil {
 		return nil, err
@@ -75,6 +75,7 @@ func (in *instance) close() {
 
 // ask sends the request. The reply is a view of the guest's memory, which lasts until the next call.
 func (in *instance) ask(operation abi.Operation, units int64) (abi.Reader, error) {
+	in.budget.limit = timeFor(operation, len(in.request))
 	if err := in.makeRoom(); err != nil {
 		return abi.Reader{}, err
 	}
@@ -111,7 +112,6 @@ func (in *instance) makeRoom() error {
 }
 
 func (in *instance) run(function api.Function, units int64, first, second uint64) (uint64, error) {
-	in.budget.inputBytes = len(in.request)
 	in.fuel.Set(uint64(in.budget.open(units, in.memory.size)))
 	in.stack.Set(maxStackBytes)
 	in.memory.exhausted = false

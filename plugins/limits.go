@@ -2,6 +2,8 @@ package plugins
 
 import (
 	"time"
+
+	"weir/sdk/abi"
 )
 
 // What one instance may hold.
@@ -43,12 +45,18 @@ const (
 	referenceTime = 150 * time.Microsecond
 	// maxCallTime counts from the end of the first slice. With that and the last, a call stays within 50 ms.
 	maxCallTime = 25 * time.Millisecond
+	// maxStartTime is for each step of an instance's start. That runs a language's runtime, on code that no cache holds
+	// and no emulator has translated, which the reference job cannot show. Fuel still ends a start that loops.
+	maxStartTime = time.Second
 	// A record past usualRequestBytes gets more, since merely copying it can take that long.
 	usualRequestBytes = 1 << 20
 	timePerExtraByte  = 32 * time.Nanosecond
 )
 
-func timeFor(bytes int) time.Duration {
+func timeFor(operation abi.Operation, bytes int) time.Duration {
+	if operation == abi.Describe || operation == abi.Configure {
+		return maxStartTime
+	}
 	return maxCallTime + time.Duration(max(bytes-usualRequestBytes, 0))*timePerExtraByte
 }
 
