@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 
-	"weir/core/access"
 	"weir/core/policy"
 	"weir/plugins"
 	"weir/plugins/dryrun"
@@ -103,12 +102,7 @@ func (t PluginTrial) run(ctx context.Context, host *plugins.Host, name string) (
 		return nil, Fail(ExitUsage, "--partitions and --to are for partitioners, and %s is a %s plugin", name, kind)
 	}
 	sample, err := t.sample(ctx)
-	switch {
-	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return nil, access.ErrLogin
-	case errors.Is(err, dryrun.ErrUnreachable):
-		return nil, Fail(ExitUnreachable, "%w.\n%s", err, KafkaListener.Advice())
-	case err != nil:
+	if err != nil {
 		return nil, err
 	}
 	return dryrun.Run(module, sample, t.Options)
@@ -117,11 +111,7 @@ func (t PluginTrial) run(ctx context.Context, host *plugins.Host, name string) (
 func (t PluginTrial) sample(ctx context.Context) (dryrun.Sample, error) {
 	switch {
 	case t.Topic != "":
-		login, err := t.Login.KafkaOptions()
-		if err != nil {
-			return dryrun.Sample{}, err
-		}
-		return dryrun.ReadTopic(ctx, t.Broker, t.Topic, t.Limit, login...)
+		return t.readTopic(ctx)
 	case t.Input == "":
 		return dryrun.Generate(t.Limit), nil
 	case t.Input == "-":
@@ -133,6 +123,22 @@ func (t PluginTrial) sample(ctx context.Context) (dryrun.Sample, error) {
 	}
 	defer file.Close()
 	return dryrun.ReadLines(file, t.Input, t.Limit)
+}
+
+func (t PluginTrial) readTopic(ctx context.Context) (dryrun.Sample, error) {
+	access, err := t.Login.KafkaOptions()
+	if err != nil {
+		return dryrun.Sample{}, err
+	}
+	client, err := Kafka{Addr: t.Broker, Access: access}.connect(ctx, kgo.KeepControlRecords())
+	if err != nil {
+		return dryrun.Sample{}, err
+	}
+	defer client.Close()
+	if _, err := partitionCount(ctx, client, t.Topic, nil); err != nil {
+		return dryrun.Sample{}, err
+	}
+	return dryrun.ReadTopic(ctx, client, t.Topic, t.Limit)
 }
 
 func (p *Page) placement(report *dryrun.Report, all bool) {

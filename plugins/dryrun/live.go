@@ -17,13 +17,11 @@ import (
 )
 
 const (
-	dialPatience = 5 * time.Second
+	// firstPatience is the wait for the first records, which may have to come from a cold disk.
+	firstPatience = 30 * time.Second
 	// quietPatience ends a read that gets nothing more, as when the last offsets hold no records.
 	quietPatience = 3 * time.Second
 )
-
-// ErrUnreachable says that no broker answered.
-var ErrUnreachable = errors.New("no broker answers")
 
 func encodeHeaders(headers [][2][]byte) []byte {
 	encoded := kbin.AppendVarint(nil, int32(len(headers)))
@@ -34,18 +32,8 @@ func encodeHeaders(headers [][2][]byte) []byte {
 }
 
 // ReadTopic reads about limit of a topic's latest records, from each partition by its share. It joins no group and
-// changes nothing, and works on Apache Kafka too.
-func ReadTopic(ctx context.Context, broker, name string, limit int, login ...kgo.Opt) (Sample, error) {
-	client, err := kgo.NewClient(append(login, kgo.SeedBrokers(broker), kgo.ClientID("weir-plugin-test"), kgo.KeepControlRecords())...)
-	if err != nil {
-		return Sample{}, err
-	}
-	defer client.Close()
-	pingCtx, cancel := context.WithTimeout(ctx, dialPatience)
-	defer cancel()
-	if err := client.Ping(pingCtx); err != nil {
-		return Sample{}, fmt.Errorf("%w at %s (%w)", ErrUnreachable, broker, err)
-	}
+// changes nothing, and works on Apache Kafka too. The client must keep control records, and consume nothing yet.
+func ReadTopic(ctx context.Context, client *kgo.Client, name string, limit int) (Sample, error) {
 	admin := kadm.NewClient(client)
 	sample := Sample{Source: "topic " + name}
 	from, until, err := latest(ctx, admin, name, limit)
@@ -124,7 +112,11 @@ func read(ctx context.Context, client *kgo.Client, name string, from map[int32]k
 	unread, size := maps.Clone(from), int64(0)
 	client.AddConsumePartitions(map[string]map[int32]kgo.Offset{name: from})
 	for len(unread) > 0 && size < maxSampleBytes {
-		pollCtx, cancel := context.WithTimeout(ctx, quietPatience)
+		patience := quietPatience
+		if len(records) == 0 {
+			patience = firstPatience
+		}
+		pollCtx, cancel := context.WithTimeout(ctx, patience)
 		fetches := client.PollFetches(pollCtx)
 		cancel()
 		if err := fetches.Err(); errors.Is(err, context.DeadlineExceeded) && len(records) > 0 {

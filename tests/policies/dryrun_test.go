@@ -69,8 +69,8 @@ func TestDryRunsOnALiveTopic(t *testing.T) {
 	equal(t, "keys, and those that a switch moves", [2]int64{placed.Keys, *placed.Displaced}, [2]int64{8, 6})
 	equal(t, "keys of the latest records", tryPlugin(t, append(live, mine, "--records", "20")...).Placement.Keys, 2)
 	equal(t, "records that a queue deletes", tryPlugin(t, append(live, "consumed")...).Retention[0].DeletedRecords, 30)
-	contains(t, refused(t, "plugin", "test", mine, "--broker", s.Addr, "--topic", "typo"), "reading topic typo", "UNKNOWN_TOPIC")
+	contains(t, refused(t, "plugin", "test", mine, "--broker", s.Addr, "--topic", "typo"), "there is no topic typo")
 	equal(t, "the misspelt topic was created", strings.Contains(s.run("topic", "list"), "typo"), false)
 	s.Stop()
-	contains(t, refused(t, append([]string{"plugin", "test", mine}, live...)...), "no broker answers", "--broker")
+	contains(t, refused(t, append([]string{"plugin", "test", mine}, live...)...), "no Kafka broker answers", "--broker")
 }
