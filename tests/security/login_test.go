@@ -124,6 +124,9 @@ func TestUsersOutlastACrashAndTheirPasswordsAreNowhere(t *testing.T) {
 		t.Errorf("a stranger's salt %q became %q, beside a user's %q", stranger, again, alice)
 	}
 	status, users := r.call("alice", password, "GET /users")
+	if status, metrics := r.call("root", password, "GET /metrics"); status != 200 || strings.Contains(metrics, password) {
+		t.Errorf("/metrics answers %d, or shows the password", status)
+	}
 	if !strings.Contains(users, "root") || strings.Contains(users, "salt") || strings.Contains(r.Log(), password) {
 		t.Errorf("the users are %d %s", status, users)
 	}
