@@ -17,7 +17,7 @@ const (
 	// The write deadline is moved at most this often, which spares most replies a timer operation.
 	deadlineSlack = time.Second
 	// keptOutputBytes is the largest reply buffer that a connection keeps for its next reply.
-	keptOutputBytes = 1 << 20
+	keptOutputBytes = 128 << 10
 	// copyBytes is how much of a file is read at a time where it cannot be sent as it is.
 	copyBytes = 64 << 10
 )

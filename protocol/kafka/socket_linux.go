@@ -57,8 +57,10 @@ func (s *quietSocket) Read(into []byte) (int, error) {
 }
 
 func (s *quietSocket) Write(bytes []byte) (sent int, err error) {
-	for n := 0; sent < len(bytes) && err == nil; sent += n {
+	for sent < len(bytes) && err == nil {
+		var n int
 		n, err = s.writing.move(bytes[sent:])
+		sent += n
 	}
 	return sent, err
 }
