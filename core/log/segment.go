@@ -92,6 +92,13 @@ func (l *Log) useFile(s *segment, use func(vfs.File) error) error {
 		}
 		return use(f)
 	})
+	l.mu.Lock()
+	gone := s.retired || l.discarded
+	l.mu.Unlock()
+	if gone {
+		// This may have opened the file again, which would keep its disk space taken.
+		l.dir.store.files.Forget(name)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return l.damaged(s, 0, "the file is missing")
 	}
