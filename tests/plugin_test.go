@@ -76,7 +76,7 @@ func TestPluginFromScaffoldToRoutedTopic(t *testing.T) {
 		if err == nil {
 			t.Errorf("the key %s was accepted", key)
 		}
-		harness.Eventually(t, "the log says "+words, func() bool { return strings.Contains(b.Log(), words) })
+		b.AwaitLog(words)
 	}
 	wantRoutedByJump(t, b, "risky", "third")
 	wantRoutedByJump(t, b, "routed", "third")

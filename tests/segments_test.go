@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -103,8 +102,7 @@ type segmented struct {
 
 func newSegmented(t *testing.T, settings ...string) *segmented {
 	t.Helper()
-	config := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(config, []byte("[broker]\nlog.retention.check.interval.ms = 50\n"), 0o600))
+	config := harness.ConfigFile(t, "[broker]\nlog.retention.check.interval.ms = 50\n")
 	broker := harness.Start(t, "--config", config)
 	broker.CreateTopic(segmentedTopic, 1, settings...)
 	return &segmented{t: t, broker: broker}

@@ -1,9 +1,7 @@
 package tests
 
 import (
-	"encoding/binary"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -13,7 +11,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -112,39 +109,9 @@ func fingerprintTree(t *testing.T, dir string) string {
 	return listing.String()
 }
 
-// A bareConn sends requests of versions without tagged fields, and unlike a client it never retries.
-type bareConn struct{ net.Conn }
-
-func dialBare(t *testing.T, address string) bareConn {
-	t.Helper()
-	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-	harness.Must(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
-	harness.Must(t, conn.SetDeadline(time.Now().Add(proc.Patience)))
-	return bareConn{conn}
-}
-
-func (c bareConn) ask(request kmsg.Request) (kmsg.Response, error) {
-	if _, err := c.Write(kmsg.NewRequestFormatter().AppendRequest(nil, request, 1)); err != nil {
-		return nil, err
-	}
-	var header struct{ Size, CorrelationID int32 }
-	if err := binary.Read(c, binary.BigEndian, &header); err != nil {
-		return nil, err
-	}
-	body := make([]byte, header.Size-4)
-	if _, err := io.ReadFull(c, body); err != nil {
-		return nil, err
-	}
-	response := request.ResponseKind()
-	return response, response.ReadFrom(body)
-}
-
 // advertisedAt returns the address that the listener at address tells clients to use.
 func advertisedAt(t *testing.T, address string) string {
 	t.Helper()
-	response, err := dialBare(t, address).ask(&kmsg.MetadataRequest{Version: 1})
-	harness.Must(t, err)
-	broker := response.(*kmsg.MetadataResponse).Brokers[0]
+	broker := harness.Ask[*kmsg.MetadataResponse](t, harness.Dial(t, address), &kmsg.MetadataRequest{Version: 1}).Brokers[0]
 	return net.JoinHostPort(broker.Host, fmt.Sprint(broker.Port))
 }

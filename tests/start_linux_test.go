@@ -12,7 +12,7 @@ func TestServeExitsAfterAFailedWrite(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	node := startBare(t, dir, nil, serveWith("--config", writeBrokerFile(t, dir, "[topics.doomed]"))...)
-	conn := dialBare(t, node.kafka[0])
+	conn := harness.Dial(t, node.kafka[0])
 	harness.Must(t, produceBare(conn, "doomed"))
 	// With a file size limit of 0, every write to a file fails.
 	harness.Must(t, unix.Prlimit(node.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{}, nil))

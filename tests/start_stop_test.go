@@ -10,14 +10,15 @@ import (
 
 	"weir/core/batch"
 	"weir/tests/harness"
+	"weir/tests/harness/raw"
 )
 
 // produceBare sends one record to partition 0, and returns the connection's error or the partition's.
-func produceBare(conn bareConn, topic string) error {
+func produceBare(conn *raw.Conn, topic string) error {
 	var builder batch.Builder
 	builder.Start(nil, batch.Traits{ProducerID: -1, ProducerEpoch: -1})
 	builder.Add(1, batch.AppendBody(nil, nil, make([]byte, 1000), nil))
-	response, err := conn.ask(&kmsg.ProduceRequest{Version: 7, Acks: -1, Topics: []kmsg.ProduceRequestTopic{
+	response, err := conn.Ask(&kmsg.ProduceRequest{Version: 7, Acks: -1, Topics: []kmsg.ProduceRequestTopic{
 		{Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: builder.Finish()}}},
 	}})
 	if err != nil {
@@ -35,7 +36,7 @@ func TestSIGTERMAnswersEveryProduceThatItStores(t *testing.T) {
 		var producers sync.WaitGroup
 		enough := acknowledged.Load() + 100
 		for range 16 {
-			conn := dialBare(t, broker.Addr)
+			conn := harness.Dial(t, broker.Addr)
 			producers.Go(func() {
 				for produceBare(conn, "busy") == nil {
 					acknowledged.Add(1)
@@ -57,9 +58,9 @@ func TestSIGTERMAnswersEveryProduceThatItStores(t *testing.T) {
 func TestSIGTERMAnswersAWaitingJoin(t *testing.T) {
 	t.Parallel()
 	broker := startConfigured(t, "[broker]\ngroup.initial.rebalance.delay.ms = '1h'")
-	conn, answered := dialBare(t, broker.Addr), make(chan error)
+	conn, answered := harness.Dial(t, broker.Addr), make(chan error)
 	go func() {
-		response, err := conn.ask(&kmsg.JoinGroupRequest{
+		response, err := conn.Ask(&kmsg.JoinGroupRequest{
 			Version: 3, Group: "waiting", SessionTimeoutMillis: 600_000, RebalanceTimeoutMillis: 3_600_000,
 			ProtocolType: "connect", Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "any"}},
 		})

@@ -68,7 +68,7 @@ func TestWireMalformedFrameClosesOnlyItsConnection(t *testing.T) {
 		_, err := w.Write(c.frame)
 		harness.Must(t, err)
 		w.expectClosed()
-		harness.Eventually(t, "the log says "+c.cause, func() bool { return strings.Contains(broker.Log(), c.cause) })
+		broker.AwaitLog(c.cause)
 		wireEqual(t, "the end offset", bystander.listOffset(7, "t", -1).Offset, 0)
 	}
 	wireEqual(t, "the number of log lines", strings.Count(broker.Log(), "closed a connection"), len(cases))

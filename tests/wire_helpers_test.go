@@ -2,8 +2,8 @@ package tests
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"io"
+	"net"
 	"testing"
 	"time"
 
@@ -16,14 +16,14 @@ import (
 
 // wire is a connection that sends exactly the requests and versions that it is given.
 type wire struct {
-	bareConn
+	net.Conn
 	t              *testing.T
 	sent, answered int32
 }
 
 func dialWire(t *testing.T, broker *harness.Broker) *wire {
 	t.Helper()
-	return &wire{bareConn: dialBare(t, broker.Addr), t: t}
+	return &wire{Conn: harness.Dial(t, broker.Addr), t: t}
 }
 
 func wireFrame(request kmsg.Request, correlation int32) []byte {
@@ -94,12 +94,6 @@ func wireKeyedBatch(timestamp int64, key, value []byte) []byte {
 	builder.Start(nil, batch.Traits{ProducerID: -1, ProducerEpoch: -1})
 	builder.Add(timestamp, batch.AppendBody(nil, key, value, nil))
 	return builder.Finish()
-}
-
-// wireResealed gives a changed batch its right checksum.
-func wireResealed(records []byte) []byte {
-	binary.BigEndian.PutUint32(records[17:], crc32.Checksum(records[21:], crc32.MakeTable(crc32.Castagnoli)))
-	return records
 }
 
 func wireProduce(topic string, partition int32, records []byte) *kmsg.ProduceRequest {

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/tests/harness"
+	"weir/tests/harness/raw"
 )
 
 func TestWireProducesInEveryVersion(t *testing.T) {
@@ -63,7 +64,7 @@ func TestWireBadBatchStoresNothing(t *testing.T) {
 	badAcks.Acks = 2
 	for request, want := range map[*kmsg.ProduceRequest]error{
 		wireProduce("t", 0, changed(len(good)-2, '!')):                 kerr.CorruptMessage,
-		wireProduce("t", 0, wireResealed(changed(60, 2))):              kerr.InvalidRecord, // the record count
+		wireProduce("t", 0, raw.Sealed(changed(60, 2))):                kerr.InvalidRecord, // the record count
 		wireProduce("t", 0, slices.Concat(good, good)):                 kerr.InvalidRecord,
 		wireProduce("t", 0, nil):                                       kerr.InvalidRecord,
 		wireProduce("t", 0, wireBatch(wireNow(), make([]byte, 5<<20))): kerr.MessageTooLarge,

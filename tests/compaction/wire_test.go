@@ -5,8 +5,6 @@ package compaction
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -28,9 +26,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 var eager = []string{"cleanup.policy=compact", "max.compaction.lag.ms=20", "delete.retention.ms=0"}
 
 func start(t *testing.T, limits ...string) *harness.Broker {
-	file := filepath.Join(t.TempDir(), "broker.toml")
-	text := "[broker]\nlog.cleaner.backoff.ms = 100\ngroup.initial.rebalance.delay.ms = 0\n" + strings.Join(limits, "\n")
-	harness.Must(t, os.WriteFile(file, []byte(text), 0o600))
+	file := harness.ConfigFile(t, "[broker]", "log.cleaner.backoff.ms = 100", "group.initial.rebalance.delay.ms = 0", strings.Join(limits, "\n"))
 	return harness.Start(t, "--config", file)
 }
 

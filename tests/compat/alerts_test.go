@@ -67,6 +67,6 @@ func TestEachAlertFiresOnlyInTrouble(t *testing.T) {
 	}
 	text, err := json.Marshal(object{"rule_files": []string{rules}, "tests": tests}) // JSON is YAML too
 	harness.Must(t, err)
-	_, err = run(proc.Command(harness.Context(t), "promtool", "test", "rules", writeFile(t, "tests.yml", string(text))))
+	_, err = run(proc.Command(harness.Context(t), "promtool", "test", "rules", harness.TempFile(t, "tests.yml", string(text))))
 	harness.Must(t, err)
 }

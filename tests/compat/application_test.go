@@ -72,16 +72,7 @@ func (a *application) await(what string, ok func() bool) {
 
 func readFile(t *testing.T, path string) string {
 	t.Helper()
-	content, err := os.ReadFile(path)
-	harness.Must(t, err)
-	return string(content)
-}
-
-func writeFile(t *testing.T, name, content string) (path string) {
-	t.Helper()
-	path = filepath.Join(t.TempDir(), name)
-	harness.Must(t, os.WriteFile(path, []byte(content), 0o600))
-	return path
+	return string(harness.ReadFile(t, path))
 }
 
 func send(t *testing.T, addr, topic string, records []order.Record) {

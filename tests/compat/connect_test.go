@@ -34,13 +34,13 @@ status.storage.replication.factor=1
 // finds the connectors and their positions only in the broker.
 func TestConnect(t *testing.T) {
 	t.Parallel()
-	broker, source, sink := harness.Start(t), writeFile(t, "source", ""), writeFile(t, "sink", "")
+	broker, source, sink := harness.Start(t), harness.TempFile(t, "source", ""), harness.TempFile(t, "sink", "")
 	connect, err := connectJars()
 	harness.Must(t, err)
 	rest, release, err := proc.ClaimAddr()
 	harness.Must(t, err)
 	t.Cleanup(release)
-	settings := writeFile(t, "worker.properties", fmt.Sprintf(workerSettings, broker.Addr, rest))
+	settings := harness.TempFile(t, "worker.properties", fmt.Sprintf(workerSettings, broker.Addr, rest))
 	start := func() *application {
 		return launch(t, connect.Tool(t.Context(), "org.apache.kafka.connect.cli.ConnectDistributed", settings))
 	}

@@ -37,7 +37,7 @@ func TestMigration(t *testing.T) {
 
 	settings := regexp.MustCompile("(?s)```properties\n(.*?)```").FindStringSubmatch(manual)[1]
 	settings = strings.NewReplacer("kafka.example.com:9092", kafka.Addr, "weir.example.com:9092", weir.Addr).Replace(settings)
-	mirror := launch(t, mirrorMaker.Tool(t.Context(), "org.apache.kafka.connect.mirror.MirrorMaker", writeFile(t, "mm2.properties", settings)))
+	mirror := launch(t, mirrorMaker.Tool(t.Context(), "org.apache.kafka.connect.mirror.MirrorMaker", harness.TempFile(t, "mm2.properties", settings)))
 	allCopied := func() bool { return endSum(t, weir.Endpoint, "orders") >= int64(copied.Made()) }
 	mirror.await("the old records to be copied", allCopied)
 	sendTo(kafka.Addr)

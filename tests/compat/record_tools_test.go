@@ -27,7 +27,7 @@ func TestRecordTools(t *testing.T) {
 	broker := harness.Start(t)
 	broker.CreateTopic("checked", 1)
 	broker.CreateTopic("load", 3)
-	plan := writeFile(t, "plan.json", `{"version":1,"partitions":[{"topic":"checked","partition":0,"offset":40}]}`)
+	plan := harness.TempFile(t, "plan.json", `{"version":1,"partitions":[{"topic":"checked","partition":0,"offset":40}]}`)
 	runTools(t, broker.Addr, plan, recordToolRuns)
 	if starts, ends := broker.Bounds("checked"); starts[0] != 40 || ends[0] != 100 {
 		t.Errorf("the topic runs from %d to %d, want from 40 to 100", starts[0], ends[0])

@@ -23,7 +23,7 @@ func TestLogins(t *testing.T) {
 		_, err := admin.Client{Addr: broker.Admin, User: "root", Password: securedPassword}.CreateTopic(harness.Context(t), admin.NewTopic{Name: name, Partitions: 1})
 		harness.Must(t, err)
 	}
-	asRoot := "BROKER --command-config " + writeFile(t, "root.properties", "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=SCRAM-SHA-512\n"+
+	asRoot := "BROKER --command-config " + harness.TempFile(t, "root.properties", "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=SCRAM-SHA-512\n"+
 		`sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required username="root" password="`+securedPassword+`";`)
 	alice := asRoot + " --entity-type users --entity-name alice"
 	runTools(t, addr, "", []toolRun{

@@ -45,7 +45,7 @@ func TestClusterTools(t *testing.T) {
 	broker.CreateTopic("t", 5, "segment.ms=86400000")
 	producer := broker.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	harness.Must(t, producer.ProduceSync(harness.Context(t), &kgo.Record{Topic: "t"}).FirstErr())
-	plan := writeFile(t, "plan.json", `{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1]}]}`)
+	plan := harness.TempFile(t, "plan.json", `{"version":1,"partitions":[{"topic":"t","partition":0,"replicas":[1]}]}`)
 	runs := basicToolRuns
 	if *full {
 		runs = append(runs, furtherToolRuns...)

@@ -39,7 +39,7 @@ func (s *shop) hog() {
 	s.must(err)
 	size, _ := file.Size()
 	free, _, _ := s.disk.Space()
-	file.Reserve(0, size + free)
+	file.Reserve(0, size+free)
 	s.must(file.Truncate(size + free))
 }
 

@@ -2,10 +2,8 @@ package crash
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"log/slog"
 	"slices"
 	"time"
@@ -19,6 +17,7 @@ import (
 	"weir/core/txn"
 	"weir/core/vfs"
 	"weir/plugins"
+	"weir/tests/harness/raw"
 )
 
 // host has the bundled policies, and takes any bytes for a flush plugin that does as `durable` does.
@@ -91,10 +90,7 @@ func encode(traits batch.Traits, sequence int32, now time.Time, bodies ...[]byte
 	for _, body := range bodies {
 		builder.Add(now.UnixMilli(), body)
 	}
-	encoded := builder.Finish()
-	binary.BigEndian.PutUint32(encoded[53:], uint32(sequence))
-	binary.BigEndian.PutUint32(encoded[17:], crc32.Checksum(encoded[21:], crc32.MakeTable(crc32.Castagnoli)))
-	return encoded
+	return raw.Numbered(builder.Finish(), sequence)
 }
 
 // submit starts a request of one batch.

@@ -23,7 +23,7 @@ func main() {
 }
 
 // run builds and starts a broker, tells the story, and leaves nothing behind.
-func run(ctx context.Context, out io.Writer) error {
+func run(ctx context.Context, out io.Writer, serveArgs ...string) error {
 	dir, err := os.MkdirTemp("", "weir-demo-")
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	broker, err := proc.Weir{Binary: binary, Dir: dir}.Start(ctx)
+	broker, err := proc.Weir{Binary: binary, Dir: dir, Args: serveArgs}.Start(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,11 +4,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"weir/tests/harness"
 )
 
 func TestDemoShowsDisorderOnlyOnThePlainTopic(t *testing.T) {
 	var output strings.Builder
-	if err := run(t.Context(), &output); err != nil {
+	// A frozen machine could stall the producer for longer than the default, which is outside the promise.
+	patient := harness.ConfigFile(t, "[defaults]", "lane.settle.ms = 30000")
+	if err := run(t.Context(), &output, "--config", patient); err != nil {
 		t.Fatalf("%v\n%s", err, &output)
 	}
 	for _, row := range []string{

@@ -6,17 +6,18 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"time"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/tests/harness/raw"
 )
 
 // Batches are made and read here with franz-go alone, so that a fault in Weir's own code for them cannot hide.
 const (
-	lengthAt, magicAt, checksumAt, attributesAt, producerAt, headerBytes = 8, 16, 17, 21, 43, 61
+	lengthAt, magicAt, producerAt, headerBytes = 8, 16, 43, 61
 
 	codecBits, appendTimeBit, transactionalBit, controlBit = 0x07, 0x08, 0x10, 0x20
 )
@@ -78,17 +79,12 @@ func (d *draft) encode() []byte {
 
 func framed(batch kmsg.RecordBatch) []byte {
 	batch.Length = int32(headerBytes - lengthAt - 4 + len(batch.Records))
-	return sealed(batch.AppendTo(nil))
-}
-
-func sealed(batch []byte) []byte {
-	binary.BigEndian.PutUint32(batch[checksumAt:], crc32.Checksum(batch[attributesAt:], crc32.MakeTable(crc32.Castagnoli)))
-	return batch
+	return raw.Sealed(batch.AppendTo(nil))
 }
 
 // producerOf returns the producer id of a batch that matches its checksum.
 func producerOf(batch []byte) (int64, bool) {
-	if len(batch) < headerBytes || !bytes.Equal(batch, sealed(bytes.Clone(batch))) {
+	if len(batch) < headerBytes || !bytes.Equal(batch, raw.Sealed(bytes.Clone(batch))) {
 		return 0, false
 	}
 	return int64(binary.BigEndian.Uint64(batch[producerAt:])), true
@@ -96,7 +92,7 @@ func producerOf(batch []byte) (int64, bool) {
 
 func setProducer(batch []byte, producer int64) {
 	binary.BigEndian.PutUint64(batch[producerAt:], uint64(producer))
-	sealed(batch)
+	raw.Sealed(batch)
 }
 
 // fetchedBatch is what is compared of a stored batch.
@@ -115,7 +111,7 @@ func decodeBatches(data []byte) (batches []fetchedBatch) {
 			return batches
 		}
 		size := lengthAt + 4 + int(b.Length)
-		if whole := data[:size]; !bytes.Equal(whole, sealed(bytes.Clone(whole))) {
+		if whole := data[:size]; !bytes.Equal(whole, raw.Sealed(bytes.Clone(whole))) {
 			return append(batches, fetchedBatch{FirstOffset: b.FirstOffset, Records: "a wrong checksum"})
 		}
 		if b.Attributes&(appendTimeBit|controlBit) != 0 {

@@ -41,42 +41,27 @@ func newBrokers(t *testing.T, weirAddr, kafkaAddr string) *brokers {
 	now := time.Now().UnixMilli()
 	b := &brokers{
 		weirAddr: weirAddr, kafkaAddr: kafkaAddr, run: strconv.FormatInt(now, 36),
-		asked: map[apiVersion]bool{}, control: dial(t, kafkaAddr), marks: now,
+		asked: map[apiVersion]bool{}, control: harness.Dial(t, kafkaAddr), marks: now,
 	}
-	b.advertised, b.kafkaServes = versionsOf(t, dial(t, weirAddr)), versionsOf(t, b.control)
-	mustAsk(t, b.control, &kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: timeout, Topics: []kmsg.CreateTopicsRequestTopic{
+	b.advertised, b.kafkaServes = versionsOf(t, harness.Dial(t, weirAddr)), versionsOf(t, b.control)
+	harness.Ask[kmsg.Response](t, b.control, &kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: timeout, Topics: []kmsg.CreateTopicsRequestTopic{
 		{Topic: markerTopic, NumPartitions: 1, ReplicationFactor: 1},
 	}})
 	harness.Eventually(t, "Kafka's coordinators are ready", func() bool {
 		for kind := range int8(2) {
-			mustAsk(t, b.control, &kmsg.FindCoordinatorRequest{Version: 1, CoordinatorKey: "any", CoordinatorType: kind})
+			harness.Ask[kmsg.Response](t, b.control, &kmsg.FindCoordinatorRequest{Version: 1, CoordinatorKey: "any", CoordinatorType: kind})
 		}
-		offsets := mustAsk(t, b.control, &kmsg.OffsetFetchRequest{Version: 2, Group: "any"})
-		producer := mustAsk(t, b.control, &kmsg.InitProducerIDRequest{TransactionalID: new("any"), TransactionTimeoutMillis: timeout})
+		offsets := harness.Ask[kmsg.Response](t, b.control, &kmsg.OffsetFetchRequest{Version: 2, Group: "any"})
+		producer := harness.Ask[kmsg.Response](t, b.control, &kmsg.InitProducerIDRequest{TransactionalID: new("any"), TransactionTimeoutMillis: timeout})
 		return offsets.(*kmsg.OffsetFetchResponse).ErrorCode == 0 && producer.(*kmsg.InitProducerIDResponse).ErrorCode == 0
 	})
 	return b
 }
 
-func dial(t *testing.T, addr string) *raw.Conn {
-	t.Helper()
-	conn, err := raw.Dial(t.Context(), addr)
-	harness.Must(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
-	return conn
-}
-
-func mustAsk(t *testing.T, conn *raw.Conn, request kmsg.Request) kmsg.Response {
-	t.Helper()
-	response, err := conn.Ask(request)
-	harness.Must(t, err)
-	return response
-}
-
 func versionsOf(t *testing.T, conn *raw.Conn) map[int16]kmsg.ApiVersionsResponseApiKey {
 	t.Helper()
 	versions := map[int16]kmsg.ApiVersionsResponseApiKey{}
-	for _, api := range mustAsk(t, conn, &kmsg.ApiVersionsRequest{}).(*kmsg.ApiVersionsResponse).ApiKeys {
+	for _, api := range harness.Ask[*kmsg.ApiVersionsResponse](t, conn, &kmsg.ApiVersionsRequest{}).ApiKeys {
 		versions[api.ApiKey] = api
 	}
 	return versions
@@ -107,12 +92,12 @@ func (b *brokers) awaitKafka(t *testing.T) {
 	for range 2 {
 		b.marks++
 		mark := strconv.FormatInt(b.marks, 10)
-		mustAsk(t, b.control, &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
+		harness.Ask[kmsg.Response](t, b.control, &kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{{
 			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: markerTopic,
 			Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: setting, Value: &mark}},
 		}}})
 		harness.Eventually(t, "Kafka's broker catches up", func() bool {
-			described := mustAsk(t, b.control, &kmsg.DescribeConfigsRequest{Version: 1, Resources: []kmsg.DescribeConfigsRequestResource{{
+			described := harness.Ask[kmsg.Response](t, b.control, &kmsg.DescribeConfigsRequest{Version: 1, Resources: []kmsg.DescribeConfigsRequestResource{{
 				ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: markerTopic, ConfigNames: []string{setting},
 			}}}).(*kmsg.DescribeConfigsResponse).Resources[0].Configs
 			return len(described) == 1 && *described[0].Value == mark

@@ -10,8 +10,6 @@ import (
 	"flag"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -78,8 +76,7 @@ func TestWeirAnswersAsKafkaDoes(t *testing.T) {
 	kafka, err := jars.Start(t.Context(), t.TempDir(), kafkaProperties...)
 	harness.Must(t, err)
 	t.Cleanup(kafka.Close)
-	config := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(config, []byte(weirConfig), 0o600))
+	config := harness.ConfigFile(t, weirConfig)
 	b := newBrokers(t, harness.Start(t, "--config", config).Addr, kafka.Addr)
 	seeds, told := uint64(1), 0
 	if *full {

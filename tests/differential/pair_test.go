@@ -45,7 +45,7 @@ func newPair(t *testing.T, b *brokers, seed uint64, story string) *pair {
 // another returns a second pair of connections for the same story.
 func (p *pair) another() *pair {
 	other := *p
-	other.weir, other.kafka = dial(p.t, p.weirAddr), dial(p.t, p.kafkaAddr)
+	other.weir, other.kafka = harness.Dial(p.t, p.weirAddr), harness.Dial(p.t, p.kafkaAddr)
 	return &other
 }
 
@@ -112,8 +112,8 @@ func (p *pair) askForDifference(id string, version int16, request kmsg.Request, 
 // await repeats a request until each broker's reply passes a test, and compares nothing.
 func (p *pair) await(what string, request kmsg.Request, ok func(kmsg.Response) bool) {
 	p.t.Helper()
-	harness.Eventually(p.t, what+" on Weir", func() bool { return ok(mustAsk(p.t, p.weir, request)) })
-	harness.Eventually(p.t, what+" on Kafka", func() bool { return ok(mustAsk(p.t, p.kafka, p.ids.forKafka(p.t, request))) })
+	harness.Eventually(p.t, what+" on Weir", func() bool { return ok(harness.Ask[kmsg.Response](p.t, p.weir, request)) })
+	harness.Eventually(p.t, what+" on Kafka", func() bool { return ok(harness.Ask[kmsg.Response](p.t, p.kafka, p.ids.forKafka(p.t, request))) })
 }
 
 // post sends a request that has no reply.
@@ -160,7 +160,7 @@ func (p *pair) receive(conn **raw.Conn, addr string, request kmsg.Request) kmsg.
 		return false
 	})
 	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
-		*conn = dial(p.t, addr)
+		*conn = harness.Dial(p.t, addr)
 		return nil
 	}
 	harness.Must(p.t, err)

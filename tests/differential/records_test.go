@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"weir/tests/harness/raw"
 )
 
 const firstBatchVersion, firstZstdVersion = 3, 7
@@ -148,7 +150,7 @@ func strictnessStory(p *pair) {
 		{"trailing-bytes", append(p.draft().encode(), 1, 2, 3)},
 		{"offset-deltas", misnumbered.encode()},
 		{"record-lengths", overstated.encode()},
-		{"lz4-checksum", sealed(wrongSum)},
+		{"lz4-checksum", raw.Sealed(wrongSum)},
 	} {
 		p.askForDifference(c.id, p.versionFrom(kmsg.Produce, firstZstdVersion), p.produceRequest(t, 0, c.records), "INVALID_RECORD", "")
 	}

@@ -3,8 +3,6 @@ package groups
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -46,13 +44,12 @@ type member struct {
 // start runs a broker with quick heartbeats, long sessions and the given lines under [broker].
 func start(t *testing.T, settings ...string) *rig {
 	t.Helper()
-	file := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(file, []byte(`[broker]
+	file := harness.ConfigFile(t, `[broker]
 "group.consumer.min.heartbeat.interval.ms" = 100
 "group.consumer.heartbeat.interval.ms" = 100
 "group.consumer.max.session.timeout.ms" = 600000
 "group.consumer.session.timeout.ms" = 300000
-`+strings.Join(settings, "\n")), 0o600))
+`+strings.Join(settings, "\n"))
 	broker := harness.Start(t, "--config", file)
 	return &rig{Broker: broker, t: t, admin: broker.Kadm(), holders: map[partition]*member{}}
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"weir/tests/harness/proc"
@@ -92,12 +93,6 @@ func (b *Broker) beginStop() bool {
 	return running
 }
 
-// Wait waits for a broker that is meant to end by itself, and returns how it ended.
-func (b *Broker) Wait() error {
-	b.stopped = true
-	return b.server.Wait()
-}
-
 // Restart stops the broker if it runs, and starts it on the same ports and data.
 func (b *Broker) Restart() {
 	b.t.Helper()
@@ -114,6 +109,12 @@ func (b *Broker) Signal(signal os.Signal) {
 
 // Log returns what the broker has printed, over all its runs.
 func (b *Broker) Log() string { return b.server.Log() }
+
+// AwaitLog waits until the log has the words.
+func (b *Broker) AwaitLog(words string) {
+	b.t.Helper()
+	Eventually(b.t, "the log says "+words, func() bool { return strings.Contains(b.Log(), words) })
+}
 
 // PID returns the id of the broker's process.
 func (b *Broker) PID() int { return b.server.PID() }

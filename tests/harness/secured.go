@@ -1,8 +1,6 @@
 package harness
 
 import (
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,9 +15,7 @@ const SASLListener = "[listeners.sasl]\nlisten = \"127.0.0.1:0\"\nauthentication
 // authentication, which is at Addr, and then the further listeners.
 func StartSecured(t testing.TB, password, top, listeners string) *Broker {
 	t.Helper()
-	file := filepath.Join(t.TempDir(), "broker.toml")
-	Must(t, os.WriteFile(file, []byte(top+"\n[listeners.open]\nlisten = \"127.0.0.1:0\"\n"+listeners), 0o600))
-	b := Start(t, "--config", file)
+	b := Start(t, "--config", ConfigFile(t, top, "[listeners.open]", `listen = "127.0.0.1:0"`, listeners))
 	b.FurtherListeners(1)
 	b.Stop()
 	add := proc.Command(Context(t), Binary(t), "user", "add", "root", "--admin", "--data-dir", b.DataDir)

@@ -39,12 +39,12 @@ func TestRustSDK(t *testing.T) {
 func TestModuleInTheABIManual(t *testing.T) {
 	t.Parallel()
 	harness.Must(t, proc.Need("wat2wasm"))
-	_, text, _ := strings.Cut(string(readFile(t, "../../docs/plugin-abi.md")), "```wat")
+	_, text, _ := strings.Cut(string(harness.ReadFile(t, "../../docs/plugin-abi.md")), "```wat")
 	text, _, _ = strings.Cut(text, "```")
 	author := workspace{t: t, dir: t.TempDir()}
 	harness.Must(t, os.WriteFile(filepath.Join(author.dir, "mine.wat"), []byte(text), 0o600))
 	author.run("wat2wasm mine.wat")
-	module := compile(t, readFile(t, filepath.Join(author.dir, "mine.wasm")), plugins.Options{})
+	module := compile(t, harness.ReadFile(t, filepath.Join(author.dir, "mine.wasm")), plugins.Options{})
 	harness.Must(t, module.Check())
 	flush, err := module.Flush(nil)
 	harness.Must(t, err)

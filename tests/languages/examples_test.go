@@ -43,7 +43,7 @@ func TestExamples(t *testing.T) {
 			author := newWorkspace(t)
 			harness.Must(t, os.CopyFS(author.dir, os.DirFS("../../examples/"+name)))
 			harness.Must(t, os.RemoveAll(filepath.Join(author.dir, "sdk"))) // from a build in the checkout
-			for _, line := range indentedLine.FindAllSubmatch(readFile(t, filepath.Join(author.dir, "README.md")), -1) {
+			for _, line := range indentedLine.FindAllSubmatch(harness.ReadFile(t, filepath.Join(author.dir, "README.md")), -1) {
 				author.run(string(line[1]))
 			}
 			author.lint(example.language)
@@ -88,7 +88,7 @@ func wantReserved(w *workspace) {
 func wantLargeWritesFirst(w *workspace) {
 	w.run("weir topic set orders flush.param.ms=300")
 	w.wantHeld(300 * time.Millisecond)
-	flush, err := compile(w.t, readFile(w.t, filepath.Join(w.dir, "large-writes.wasm")), plugins.Options{}).Flush(nil)
+	flush, err := compile(w.t, harness.ReadFile(w.t, filepath.Join(w.dir, "large-writes.wasm")), plugins.Options{}).Flush(nil)
 	harness.Must(w.t, err)
 	plan, err := flush.Decide(policy.Unsynced{Bytes: 64 << 10, WriteBytes: 64 << 10})
 	if err != nil || plan != (policy.FlushPlan{Wait: true}) {

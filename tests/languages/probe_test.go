@@ -23,10 +23,10 @@ var probes = map[string]struct{ source, target, register string }{
 
 func buildProbe(t *testing.T, kind policy.Kind, language string) []byte {
 	author, probe := newProject(t, kind, language), probes[language]
-	source := fmt.Appendf(readFile(t, "testdata/"+probe.source), probe.register+"\n", kind)
+	source := fmt.Appendf(harness.ReadFile(t, "testdata/"+probe.source), probe.register+"\n", kind)
 	harness.Must(t, os.WriteFile(filepath.Join(author.dir, probe.target), source, 0o600))
 	author.run("weir plugin build")
-	return readFile(t, filepath.Join(author.dir, "mine.wasm"))
+	return harness.ReadFile(t, filepath.Join(author.dir, "mine.wasm"))
 }
 
 // fold is how a probe makes one number of many.

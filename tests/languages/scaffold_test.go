@@ -44,7 +44,7 @@ func TestScaffoldsServeATopic(t *testing.T) {
 		for kind, served := range kinds {
 			t.Run(kind, func(t *testing.T) {
 				t.Parallel()
-				author, manual := newWorkspace(t), string(readFile(t, tutorial))
+				author, manual := newWorkspace(t), string(harness.ReadFile(t, tutorial))
 				follow := func(line string) string {
 					if !strings.Contains(manual, line) {
 						t.Errorf("the tutorial does not say %q", line)

@@ -41,8 +41,7 @@ type workspace struct {
 // newWorkspace starts a broker that asks retention policies often. It has no race detector, under which compiling a
 // Go plugin takes ten times as long.
 func newWorkspace(t *testing.T) *workspace {
-	config := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(config, []byte("[broker]\nlog.retention.check.interval.ms = 50\n"), 0o600))
+	config := harness.ConfigFile(t, "[broker]\nlog.retention.check.interval.ms = 50\n")
 	broker := harness.StartWith(t, harness.Options{Args: []string{"--config", config}, Plain: true})
 	return &workspace{t: t, dir: t.TempDir(), broker: broker}
 }
@@ -94,13 +93,6 @@ func (w *workspace) lint(language string) {
 		w.run("cargo fmt --check")
 		w.run("cargo clippy --quiet --all-targets --target wasm32-unknown-unknown -- -D warnings")
 	}
-}
-
-func readFile(t *testing.T, path string) []byte {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	harness.Must(t, err)
-	return content
 }
 
 // compile loads a module into a host in this process.

@@ -71,7 +71,7 @@ func try(t *testing.T, name string, capMiB int, work func(trial)) {
 		peak := peakMiB(t, tr.PID())
 		harness.Must(t, tr.Stop())
 		harness.Must(t, tr.Start(t.Context()))
-		wantCode(t, produceCode(t, dial(t, tr.Addr), produce("t", zeros(batch.None, -1, 1, 1))), nil)
+		wantCode(t, produceCode(t, harness.Dial(t, tr.Addr), produce("t", zeros(batch.None, -1, 1, 1))), nil)
 		t.Logf("the peak was %d MiB, and %d MiB after a restart", peak, peakMiB(t, tr.PID()))
 	})
 }
@@ -91,7 +91,7 @@ func (tr trial) atOnce(works map[string]func(trial)) {
 
 // untilRefused sends ever new requests until one gets POLICY_VIOLATION.
 func (tr trial) untilRefused(send func(conn *raw.Conn, n int) int16) {
-	conn := dial(tr.T, tr.Addr)
+	conn := harness.Dial(tr.T, tr.Addr)
 	for n := range 1_000_000 {
 		if code := send(conn, n); code != 0 {
 			wantCode(tr.T, code, kerr.PolicyViolation)
@@ -104,7 +104,7 @@ func (tr trial) untilRefused(send func(conn *raw.Conn, n int) int16) {
 func (tr trial) fillPartitions() {
 	tr.untilRefused(func(conn *raw.Conn, n int) int16 {
 		topic := kmsg.CreateTopicsRequestTopic{Topic: fmt.Sprint("filler-", n), NumPartitions: 10_000, ReplicationFactor: 1}
-		return ask[*kmsg.CreateTopicsResponse](tr.T, conn, &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{topic}}).Topics[0].ErrorCode
+		return harness.Ask[*kmsg.CreateTopicsResponse](tr.T, conn, &kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{topic}}).Topics[0].ErrorCode
 	})
 }
 
@@ -123,7 +123,7 @@ func (tr trial) fillOffsets() {
 			topic.Partitions = append(topic.Partitions, kmsg.OffsetCommitRequestTopicPartition{Partition: partition, Metadata: &metadata})
 		}
 		request := &kmsg.OffsetCommitRequest{Version: 7, Group: fmt.Sprint("g", n), Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{topic}}
-		return ask[*kmsg.OffsetCommitResponse](tr.T, conn, request).Topics[0].Partitions[0].ErrorCode
+		return harness.Ask[*kmsg.OffsetCommitResponse](tr.T, conn, request).Topics[0].Partitions[0].ErrorCode
 	})
 }
 
@@ -131,11 +131,11 @@ func (tr trial) fillMembers() {
 	bulk := make([]byte, 7<<20)
 	tr.untilRefused(func(conn *raw.Conn, n int) int16 {
 		id := fmt.Sprint("g", n)
-		joined := ask[*kmsg.JoinGroupResponse](tr.T, conn, &kmsg.JoinGroupRequest{
+		joined := harness.Ask[*kmsg.JoinGroupResponse](tr.T, conn, &kmsg.JoinGroupRequest{
 			Version: 3, Group: id, SessionTimeoutMillis: 600_000, RebalanceTimeoutMillis: 600_000, ProtocolType: "p",
 			Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "p", Metadata: bulk}},
 		})
-		return cmp.Or(joined.ErrorCode, ask[*kmsg.SyncGroupResponse](tr.T, conn, &kmsg.SyncGroupRequest{
+		return cmp.Or(joined.ErrorCode, harness.Ask[*kmsg.SyncGroupResponse](tr.T, conn, &kmsg.SyncGroupRequest{
 			Group: id, Generation: joined.Generation, MemberID: joined.MemberID,
 			GroupAssignment: []kmsg.SyncGroupRequestGroupAssignment{{MemberID: joined.MemberID, MemberAssignment: bulk}},
 		}).ErrorCode)
@@ -148,7 +148,7 @@ func (tr trial) fillSubscriptions() {
 		for i := range 10_000 {
 			topics = append(topics, fmt.Sprint(n, "-", i))
 		}
-		return ask[*kmsg.ConsumerGroupHeartbeatResponse](tr.T, conn, &kmsg.ConsumerGroupHeartbeatRequest{
+		return harness.Ask[*kmsg.ConsumerGroupHeartbeatResponse](tr.T, conn, &kmsg.ConsumerGroupHeartbeatRequest{
 			Group: fmt.Sprint("g", n), MemberID: "m", SubscribedTopicNames: topics, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
 		}).ErrorCode
 	})
@@ -157,7 +157,7 @@ func (tr trial) fillSubscriptions() {
 func (tr trial) fillTransactions() {
 	tr.untilRefused(func(conn *raw.Conn, n int) int16 {
 		id := fmt.Sprint(n, strings.Repeat("x", 32_000))
-		return ask[*kmsg.InitProducerIDResponse](tr.T, conn, &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 1000}).ErrorCode
+		return harness.Ask[*kmsg.InitProducerIDResponse](tr.T, conn, &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 1000}).ErrorCode
 	})
 }
 
@@ -166,7 +166,7 @@ func (tr trial) flood(clients, times int, request *kmsg.ProduceRequest, want err
 	frame := kmsg.NewRequestFormatter().AppendRequest(nil, request, 0)
 	outcomes := make(chan error, clients*times)
 	for range clients {
-		conn := dial(tr.T, tr.Addr)
+		conn := harness.Dial(tr.T, tr.Addr)
 		go func() {
 			for range times {
 				_, _ = conn.Write(frame) // the reader reports a failure
@@ -214,7 +214,7 @@ func (tr trial) sendAndSearchLargest() {
 func (tr trial) fetchWithoutReading() {
 	tr.flood(1, 1, produce("wide", slices.Repeat([][]byte{zeros(batch.None, -1, 1, 3<<10)}, widePartitions)...), nil)
 	for range 200 {
-		conn := dial(tr.T, tr.Addr)
+		conn := harness.Dial(tr.T, tr.Addr)
 		harness.Must(tr.T, conn.Send(fetch("wide", widePartitions)))
 		_, err := conn.Read(make([]byte, 1))
 		harness.Must(tr.T, err)
@@ -223,6 +223,6 @@ func (tr trial) fetchWithoutReading() {
 
 func (tr trial) connectMany() {
 	for range 10_000 {
-		ask[*kmsg.ApiVersionsResponse](tr.T, dial(tr.T, tr.Addr), &kmsg.ApiVersionsRequest{})
+		harness.Ask[*kmsg.ApiVersionsResponse](tr.T, harness.Dial(tr.T, tr.Addr), &kmsg.ApiVersionsRequest{})
 	}
 }

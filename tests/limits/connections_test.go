@@ -31,19 +31,19 @@ func TestSilentConnectionsTakeNoOnesPlaceAndNoDescriptorsFromFiles(t *testing.T)
 	const descriptors = 256
 	b := harness.StartWith(t, harness.Options{OpenFiles: descriptors})
 	b.CreateTopic("t", 100)
-	regular, firstSilent := dial(t, b.Addr), dial(t, b.Addr)
-	ask[*kmsg.ApiVersionsResponse](t, regular, &kmsg.ApiVersionsRequest{})
+	regular, firstSilent := harness.Dial(t, b.Addr), harness.Dial(t, b.Addr)
+	harness.Ask[*kmsg.ApiVersionsResponse](t, regular, &kmsg.ApiVersionsRequest{})
 	for range descriptors {
-		dial(t, b.Addr)
-		dial(t, b.Admin)
+		harness.Dial(t, b.Addr)
+		harness.Dial(t, b.Admin)
 	}
 	awaitClosed(t, firstSilent)
 	batches := make([][]byte, 100)
 	for i := range batches {
 		batches[i] = zeros(batch.None, -1, 1, 200<<10)
 	}
-	for _, conn := range []*raw.Conn{dial(t, b.Addr), regular} {
-		for _, outcome := range ask[*kmsg.ProduceResponse](t, conn, produce("t", batches...)).Topics[0].Partitions {
+	for _, conn := range []*raw.Conn{harness.Dial(t, b.Addr), regular} {
+		for _, outcome := range harness.Ask[*kmsg.ProduceResponse](t, conn, produce("t", batches...)).Topics[0].Partitions {
 			wantCode(t, outcome.ErrorCode, nil)
 		}
 	}
@@ -55,7 +55,7 @@ func TestATableFullOfActiveConnectionsRefusesUntilOneLeaves(t *testing.T) {
 	b := startWith(t, "max.connections = 3")
 	var active []*raw.Conn
 	admit := func() bool {
-		conn := dial(t, b.Addr)
+		conn := harness.Dial(t, b.Addr)
 		_, err := conn.Ask(&kmsg.ApiVersionsRequest{})
 		if err == nil {
 			active = append(active, conn)
@@ -68,7 +68,7 @@ func TestATableFullOfActiveConnectionsRefusesUntilOneLeaves(t *testing.T) {
 	if admit() {
 		t.Fatal("a fourth connection was served")
 	}
-	awaitLog(t, b, "max.connections is reached")
+	b.AwaitLog("max.connections is reached")
 	harness.Must(t, active[0].Close())
 	harness.Eventually(t, "a connection takes the free place", admit)
 }
@@ -82,11 +82,11 @@ func TestStalledRequestsGiveUpTheirBuffers(t *testing.T) {
 	for claimed, clients := range map[uint32]int{100 << 20: 1, 4<<20 - 4: 64} {
 		binary.BigEndian.PutUint32(start, claimed)
 		for range clients {
-			_, err := dial(t, b.Addr).Write(start)
+			_, err := harness.Dial(t, b.Addr).Write(start)
 			harness.Must(t, err)
 		}
 	}
-	conn := dial(t, b.Addr)
+	conn := harness.Dial(t, b.Addr)
 	for size, laggards := range map[int]string{100 << 10: "ordinary", 30 << 20: "large"} {
 		request := produce("t", zeros(batch.None, -1, 1, size))
 		harness.Eventually(t, "the "+laggards+" requests that stall are dropped", func() bool {

@@ -32,12 +32,12 @@ func TestARequestPastALimitClosesItsConnection(t *testing.T) {
 		"OffsetFetch request asks for the same thing":       &kmsg.OffsetFetchRequest{Version: 8, Groups: make([]kmsg.OffsetFetchRequestGroup, 9)},
 		"DescribeConfigs request asks for the same thing":   &kmsg.DescribeConfigsRequest{Resources: make([]kmsg.DescribeConfigsRequestResource, 9)},
 	} {
-		if _, err := dial(t, b.Addr).Ask(request); err == nil {
+		if _, err := harness.Dial(t, b.Addr).Ask(request); err == nil {
 			t.Fatalf("a request was answered, where the log should say %q", cause)
 		}
-		awaitLog(t, b, cause)
+		b.AwaitLog(cause)
 	}
-	ask[*kmsg.DescribeGroupsResponse](t, dial(t, b.Addr), &kmsg.DescribeGroupsRequest{Groups: slices.Repeat([]string{"g"}, 8)})
+	harness.Ask[*kmsg.DescribeGroupsResponse](t, harness.Dial(t, b.Addr), &kmsg.DescribeGroupsRequest{Groups: slices.Repeat([]string{"g"}, 8)})
 }
 
 func TestWideFetchesPastTheirBudgetTakeTurns(t *testing.T) {
@@ -49,7 +49,7 @@ func TestWideFetchesPastTheirBudgetTakeTurns(t *testing.T) {
 	wide.Topics[0].Partitions = slices.Repeat(wide.Topics[0].Partitions, 1<<17-1)
 	var conns []*raw.Conn
 	for range 10 { // eight fit
-		conn := dial(t, b.Addr)
+		conn := harness.Dial(t, b.Addr)
 		harness.Must(t, conn.Send(wide))
 		conns = append(conns, conn)
 	}
@@ -67,19 +67,19 @@ func TestGroupsAndMembers(t *testing.T) {
 	t.Parallel()
 	b := startWith(t, "max.groups = 2", "group.max.size = 2")
 	b.CreateTopic("t", 1)
-	conn := dial(t, b.Addr)
+	conn := harness.Dial(t, b.Addr)
 	join := func(group string) int16 {
-		return ask[*kmsg.JoinGroupResponse](t, conn, &kmsg.JoinGroupRequest{
+		return harness.Ask[*kmsg.JoinGroupResponse](t, conn, &kmsg.JoinGroupRequest{
 			Version: 5, Group: group, SessionTimeoutMillis: 600_000, ProtocolType: "p", Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "p"}},
 		}).ErrorCode
 	}
 	beat := func(group, member string) int16 {
-		return ask[*kmsg.ConsumerGroupHeartbeatResponse](t, conn, &kmsg.ConsumerGroupHeartbeatRequest{
+		return harness.Ask[*kmsg.ConsumerGroupHeartbeatResponse](t, conn, &kmsg.ConsumerGroupHeartbeatRequest{
 			Group: group, MemberID: member, SubscribedTopicNames: []string{"t"}, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
 		}).ErrorCode
 	}
 	commit := func(group string) int16 {
-		return ask[*kmsg.OffsetCommitResponse](t, conn, &kmsg.OffsetCommitRequest{Version: 7, Group: group, Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
+		return harness.Ask[*kmsg.OffsetCommitResponse](t, conn, &kmsg.OffsetCommitRequest{Version: 7, Group: group, Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
 			Topic: "t", Partitions: []kmsg.OffsetCommitRequestTopicPartition{{}},
 		}}}).Topics[0].Partitions[0].ErrorCode
 	}
@@ -104,9 +104,9 @@ func TestPartitionsProducersAndTransactionalIDs(t *testing.T) {
 	if _, err := b.Kadm().CreateTopic(harness.Context(t), 1, -1, nil, "v"); err == nil {
 		t.Fatal("a third partition was made")
 	}
-	conn := dial(t, b.Addr)
+	conn := harness.Dial(t, b.Addr)
 	claim := func(id string) int16 {
-		return ask[*kmsg.InitProducerIDResponse](t, conn, &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 1000}).ErrorCode
+		return harness.Ask[*kmsg.InitProducerIDResponse](t, conn, &kmsg.InitProducerIDRequest{TransactionalID: &id, TransactionTimeoutMillis: 1000}).ErrorCode
 	}
 	send := func(topic string, id int64) int16 {
 		return produceCode(t, conn, produce(topic, zeros(batch.None, id, 1, 1)))
@@ -119,7 +119,7 @@ func TestPartitionsProducersAndTransactionalIDs(t *testing.T) {
 		wantCode(t, send("t", 12), kerr.PolicyViolation)
 		wantCode(t, send("t", -1), nil)
 		b.Restart()
-		conn = dial(t, b.Addr)
+		conn = harness.Dial(t, b.Addr)
 	}
 	wantCode(t, send("t", 12), kerr.PolicyViolation)
 	_, err := b.Kadm().DeleteTopic(harness.Context(t), "u")

@@ -2,9 +2,6 @@
 package limits
 
 import (
-	"hash/crc32"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -21,24 +18,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 // startWith starts a broker with lines under [broker].
 func startWith(t *testing.T, settings ...string) *harness.Broker {
-	path := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(path, []byte("[broker]\n"+strings.Join(settings, "\n")), 0o600))
-	return harness.Start(t, "--config", path)
-}
-
-func dial(t *testing.T, addr string) *raw.Conn {
-	t.Helper()
-	conn, err := raw.Dial(t.Context(), addr)
-	harness.Must(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
-	return conn
-}
-
-func ask[Response kmsg.Response](t *testing.T, conn *raw.Conn, request kmsg.Request) Response {
-	t.Helper()
-	response, err := conn.Ask(request)
-	harness.Must(t, err)
-	return response.(Response)
+	return harness.Start(t, "--config", harness.ConfigFile(t, "[broker]", strings.Join(settings, "\n")))
 }
 
 func wantCode(t *testing.T, code int16, want error) {
@@ -46,11 +26,6 @@ func wantCode(t *testing.T, code int16, want error) {
 	if got := kerr.ErrorForCode(code); got != want { //nolint:errorlint // both are kerr's own values
 		t.Fatalf("got %v, want %v", got, want)
 	}
-}
-
-func awaitLog(t *testing.T, b *harness.Broker, words string) {
-	t.Helper()
-	harness.Eventually(t, "the log says "+words, func() bool { return strings.Contains(b.Log(), words) })
 }
 
 // zeros makes a batch of records with one key, whose values are zeros. A producer id of -1 is none.
@@ -77,7 +52,7 @@ func produce(topic string, batches ...[]byte) *kmsg.ProduceRequest {
 
 func produceCode(t *testing.T, conn *raw.Conn, request *kmsg.ProduceRequest) int16 {
 	t.Helper()
-	return ask[*kmsg.ProduceResponse](t, conn, request).Topics[0].Partitions[0].ErrorCode
+	return harness.Ask[*kmsg.ProduceResponse](t, conn, request).Topics[0].Partitions[0].ErrorCode
 }
 
 func fetch(topic string, partitions int) *kmsg.FetchRequest {
@@ -94,9 +69,8 @@ func rewritten(built []byte, edit func(*kmsg.RecordBatch)) []byte {
 	if err := b.ReadFrom(built); err != nil {
 		panic(err)
 	}
-	const countedFrom, checkedFrom = 12, 21
+	const countedFrom = 12
 	edit(&b)
 	b.Length = int32(batch.HeaderSize + len(b.Records) - countedFrom)
-	b.CRC = int32(crc32.Checksum(b.AppendTo(nil)[checkedFrom:], crc32.MakeTable(crc32.Castagnoli)))
-	return b.AppendTo(nil)
+	return raw.Sealed(b.AppendTo(nil))
 }

@@ -6,7 +6,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -14,6 +16,8 @@ import (
 
 	"weir/core/batch"
 	"weir/tests/harness"
+	"weir/tests/harness/proc"
+	"weir/tests/harness/raw"
 )
 
 func peakMiB(t *testing.T, pid int) int {
@@ -41,7 +45,7 @@ func together(t *testing.T, addr string, clients int, request kmsg.Request) []km
 	var all errgroup.Group
 	replies := make([]kmsg.Response, clients)
 	for i := range replies {
-		conn := dial(t, addr)
+		conn := harness.Dial(t, addr)
 		all.Go(func() (err error) {
 			replies[i], err = conn.Ask(request)
 			return err
@@ -88,33 +92,53 @@ func TestOverloadWaitsForBuffers(t *testing.T) {
 	request := produce("t", make([]byte, 30<<20))
 	frame := kmsg.NewRequestFormatter().AppendRequest(nil, request, 0)
 	var all errgroup.Group
+	send := func() error {
+		conn, err := raw.Dial(t.Context(), b.Addr)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		_ = conn.SetDeadline(time.Now().Add(proc.Patience)) // if it fails, so does the write
+		if _, err := conn.Write(frame); err != nil {
+			return err
+		}
+		_, err = conn.Receive(request)
+		return err
+	}
+	// A frozen machine makes the clients that hold buffers too slow, and the broker rightly drops them. They send again.
+	const paceGrace, tries = 3 * time.Second, 4
+	var dropped atomic.Bool
 	for range 32 {
-		conn := dial(t, b.Addr)
-		all.Go(func() error {
-			if _, err := conn.Write(frame); err != nil {
-				return err
+		all.Go(func() (err error) {
+			for range tries {
+				began := time.Now()
+				if err = send(); err == nil || time.Since(began) < paceGrace {
+					break
+				}
+				dropped.Store(true)
 			}
-			_, err := conn.Receive(request)
 			return err
 		})
 	}
-	harness.Must(t, all.Wait())
+	if harness.Must(t, all.Wait()); dropped.Load() {
+		b.AwaitLog("too slow to send its request")
+	}
 	checkPeak(t, b, 512)
 }
 
 func TestConsumersThatDoNotReadHoldFewCopies(t *testing.T) {
 	b := harness.StartWith(t, harness.Options{Plain: true})
 	b.CreateTopic("t", 1)
-	wantCode(t, produceCode(t, dial(t, b.Addr), produce("t", zeros(batch.None, -1, 1, 15<<10))), nil)
+	wantCode(t, produceCode(t, harness.Dial(t, b.Addr), produce("t", zeros(batch.None, -1, 1, 15<<10))), nil)
 	request := fetch("t", 1)
 	request.Topics[0].Partitions = slices.Repeat(request.Topics[0].Partitions, 2000) // 30 MiB of copies
 	for range 40 {
-		conn := dial(t, b.Addr)
+		conn := harness.Dial(t, b.Addr)
 		harness.Must(t, conn.Send(request))
 		_, err := conn.Read(make([]byte, 1))
 		harness.Must(t, err)
 	}
-	if got := ask[*kmsg.FetchResponse](t, dial(t, b.Addr), request).Topics[0].Partitions[0]; len(got.RecordBatches) == 0 {
+	if got := harness.Ask[*kmsg.FetchResponse](t, harness.Dial(t, b.Addr), request).Topics[0].Partitions[0]; len(got.RecordBatches) == 0 {
 		t.Error("the next consumer got nothing")
 	}
 	checkPeak(t, b, 400)

@@ -31,11 +31,11 @@ func TestAProducerIsToldAndPausedAlsoAfterAKill(t *testing.T) {
 	for _, stop := range []func(){b.Kill, b.Stop} {
 		stop()
 		b.Restart()
-		conn, sent := dial(t, b.Addr), time.Now()
-		if told := ask[*kmsg.ProduceResponse](t, conn, request).ThrottleMillis; told < 500 || told > 502 {
+		conn, sent := harness.Dial(t, b.Addr), time.Now()
+		if told := harness.Ask[*kmsg.ProduceResponse](t, conn, request).ThrottleMillis; told < 500 || told > 502 {
 			t.Fatalf("the throttle time is %d ms", told)
 		}
-		ask[*kmsg.ApiVersionsResponse](t, conn, &kmsg.ApiVersionsRequest{})
+		harness.Ask[*kmsg.ApiVersionsResponse](t, conn, &kmsg.ApiVersionsRequest{})
 		if waited := time.Since(sent); waited < 500*time.Millisecond {
 			t.Fatalf("the next request was answered after %v", waited)
 		}
@@ -43,7 +43,7 @@ func TestAProducerIsToldAndPausedAlsoAfterAKill(t *testing.T) {
 	other, err := b.Client(kgo.ClientID("other")).SeedBrokers()[0].Request(harness.Context(t), produce("t", zeros(batch.None, -1, 1, 500_000)))
 	harness.Must(t, err)
 	alterQuota(t, b, "client-id", "raw", kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Remove: true})
-	if told := other.(*kmsg.ProduceResponse).ThrottleMillis + ask[*kmsg.ProduceResponse](t, dial(t, b.Addr), request).ThrottleMillis; told != 0 {
+	if told := other.(*kmsg.ProduceResponse).ThrottleMillis + harness.Ask[*kmsg.ProduceResponse](t, harness.Dial(t, b.Addr), request).ThrottleMillis; told != 0 {
 		t.Fatalf("a client without a quota was told to wait %d ms", told)
 	}
 }
@@ -52,7 +52,7 @@ func TestAConsumerGetsEverythingAtItsRate(t *testing.T) {
 	t.Parallel()
 	b := harness.Start(t)
 	b.CreateTopic("t", 1)
-	conn := dial(t, b.Addr)
+	conn := harness.Dial(t, b.Addr)
 	for range 12 {
 		wantCode(t, produceCode(t, conn, produce("t", zeros(batch.None, -1, 1, 30_000))), nil)
 	}
@@ -69,7 +69,7 @@ func TestAPausedConnectionDoesNotDelayAStop(t *testing.T) {
 	b := harness.Start(t)
 	b.CreateTopic("t", 1)
 	alterQuota(t, b, "client-id", "raw", kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Value: 1})
-	if told := ask[*kmsg.ProduceResponse](t, dial(t, b.Addr), produce("t", zeros(batch.None, -1, 1, 1000))).ThrottleMillis; told != 600_000 {
+	if told := harness.Ask[*kmsg.ProduceResponse](t, harness.Dial(t, b.Addr), produce("t", zeros(batch.None, -1, 1, 1000))).ThrottleMillis; told != 600_000 {
 		t.Fatalf("the throttle time is %d ms", told)
 	}
 	b.Stop()
@@ -82,7 +82,7 @@ func TestAThrottledProducersOldLaneIsWaitedFor(t *testing.T) {
 	b := harness.Start(t)
 	b.CreateTopic("t", 2, "partitioner=sticky", "lane.settle.ms=2s")
 	alterQuota(t, b, "client-id", "raw", kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Value: 10_000})
-	conn := dial(t, b.Addr)
+	conn := harness.Dial(t, b.Addr)
 	lane := func(count int) int32 {
 		return int32(kgo.StickyKeyPartitioner(nil).ForTopic("t").Partition(&kgo.Record{Key: []byte("k")}, count))
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,8 +29,7 @@ type rig struct {
 
 func start(t *testing.T) rig {
 	t.Parallel()
-	config := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(config, []byte("[broker]\n\"group.initial.rebalance.delay.ms\" = 0\n"), 0o600))
+	config := harness.ConfigFile(t, "[broker]\n\"group.initial.rebalance.delay.ms\" = 0\n")
 	return rig{harness.Start(t, "--config", config), t}
 }
 

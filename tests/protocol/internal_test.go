@@ -15,14 +15,14 @@ func TestOffsetsTopicComesWithTheFirstGroupAndRefusesWrites(t *testing.T) {
 	t.Parallel()
 	const name = "__consumer_offsets"
 	broker := harness.Start(t)
-	conn := dial(t, broker)
+	conn := harness.Dial(t, broker.Addr)
 	topics := func() []kmsg.MetadataResponseTopic {
-		return ask[*kmsg.MetadataResponse](t, conn, &kmsg.MetadataRequest{Version: 12}).Topics
+		return harness.Ask[*kmsg.MetadataResponse](t, conn, &kmsg.MetadataRequest{Version: 12}).Topics
 	}
 	if found := topics(); len(found) > 0 {
 		t.Fatalf("a new broker has the topic %s", *found[0].Topic)
 	}
-	ask[*kmsg.FindCoordinatorResponse](t, conn, &kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
+	harness.Ask[*kmsg.FindCoordinatorResponse](t, conn, &kmsg.FindCoordinatorRequest{CoordinatorKey: "g"})
 	if found := topics(); len(found) != 1 || *found[0].Topic != name || !found[0].IsInternal {
 		t.Fatalf("the topics are %+v, want %s alone, marked internal", found, name)
 	}

@@ -11,27 +11,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/tests/harness"
-	"weir/tests/harness/raw"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
 var update = flag.Bool("update", false, "rewrite the table of APIs in the manual")
-
-func dial(t *testing.T, broker *harness.Broker) *raw.Conn {
-	t.Helper()
-	conn, err := raw.Dial(t.Context(), broker.Addr)
-	harness.Must(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
-	return conn
-}
-
-func ask[Response kmsg.Response](t *testing.T, conn *raw.Conn, request kmsg.Request) Response {
-	t.Helper()
-	response, err := conn.Ask(request)
-	harness.Must(t, err)
-	return response.(Response)
-}
 
 // kafkaSpelling turns kmsg's names for APIs into Kafka's.
 var kafkaSpelling = strings.NewReplacer("ID", "Id", "ACL", "Acl", "SASL", "Sasl", "SCRAM", "Scram", "PartitionAssignments", "PartitionReassignments")
@@ -43,7 +27,7 @@ func TestManualListsTheAdvertisedAPIs(t *testing.T) {
 	harness.Must(t, err)
 	written, _, _ := strings.Cut(string(page), marker)
 	want := written + marker + "\n| Key | API | Versions |\n| --- | --- | --- |\n"
-	for _, api := range ask[*kmsg.ApiVersionsResponse](t, dial(t, harness.Start(t)), &kmsg.ApiVersionsRequest{}).ApiKeys {
+	for _, api := range harness.Ask[*kmsg.ApiVersionsResponse](t, harness.Dial(t, harness.Start(t).Addr), &kmsg.ApiVersionsRequest{}).ApiKeys {
 		versions := fmt.Sprint(api.MinVersion)
 		if api.MaxVersion > api.MinVersion {
 			versions += fmt.Sprint(" to ", api.MaxVersion)

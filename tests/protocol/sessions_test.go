@@ -31,7 +31,7 @@ func (s *session) fetch(maxBytes int32, offsets map[int32]int64) []kmsg.FetchRes
 		wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = partition, offset, 1<<20
 		request.Topics[0].Partitions = append(request.Topics[0].Partitions, wanted)
 	}
-	response := ask[*kmsg.FetchResponse](s.t, s.conn, request)
+	response := harness.Ask[*kmsg.FetchResponse](s.t, s.conn, request)
 	harness.Must(s.t, kerr.ErrorForCode(response.ErrorCode))
 	s.id, s.epoch = response.SessionID, s.epoch+1
 	var fetched []kmsg.FetchResponseTopicPartition
@@ -54,7 +54,7 @@ func TestSessionReportsOnlyNewsAndTakesTurns(t *testing.T) {
 	const partitions, busy = 50, 5
 	broker := harness.Start(t)
 	broker.CreateTopic("t", partitions)
-	s := &session{t: t, conn: dial(t, broker)}
+	s := &session{t: t, conn: harness.Dial(t, broker.Addr)}
 	if first, second := s.fetch(1, fromTheStart(partitions)), s.fetch(1, nil); len(first) != partitions || len(second) != 0 {
 		t.Fatalf("an idle session's replies name %d and %d partitions, want %d and 0", len(first), len(second), partitions)
 	}
@@ -87,7 +87,7 @@ func TestSessionsPastTheBoundAreRefusedUntilOneEnds(t *testing.T) {
 	const bound, shares = 1 << 20, 1 << 10 // narrow ones, since wide Fetches have a bound of their own
 	broker := harness.StartWith(t, harness.Options{Plain: true})
 	open := func(partitions int32) *session {
-		s := &session{t: t, conn: dial(t, broker)}
+		s := &session{t: t, conn: harness.Dial(t, broker.Addr)}
 		if fetched := s.fetch(1, fromTheStart(partitions)); len(fetched) != int(partitions) {
 			t.Fatalf("the reply names %d partitions, want %d", len(fetched), partitions)
 		}
@@ -131,7 +131,7 @@ func TestSessionIsGivenHeldRecordsAfterTheCommit(t *testing.T) {
 		harness.Must(t, fetches.Err())
 		read += fetches.NumRecords()
 	}
-	s := &session{t: t, conn: dial(t, broker)}
+	s := &session{t: t, conn: harness.Dial(t, broker.Addr)}
 	if held := s.fetch(1<<20, map[int32]int64{4: 0})[0]; held.HighWatermark == 0 || len(held.RecordBatches) > 0 {
 		t.Fatalf("the new partition ends at %d and gave %d bytes, but should be held", held.HighWatermark, len(held.RecordBatches))
 	}
@@ -149,14 +149,14 @@ func TestFetchByIDDoesNotReadATopicThatTookTheName(t *testing.T) {
 	t.Parallel()
 	broker := harness.Start(t)
 	broker.CreateTopic("t", 1)
-	conn := dial(t, broker)
+	conn := harness.Dial(t, broker.Addr)
 	request := kmsg.NewPtrFetchRequest()
 	request.Version, request.Topics = 17, []kmsg.FetchRequestTopic{{
-		TopicID:    ask[*kmsg.MetadataResponse](t, conn, &kmsg.MetadataRequest{Version: 13}).Topics[0].TopicID,
+		TopicID:    harness.Ask[*kmsg.MetadataResponse](t, conn, &kmsg.MetadataRequest{Version: 13}).Topics[0].TopicID,
 		Partitions: []kmsg.FetchRequestTopicPartition{kmsg.NewFetchRequestTopicPartition()},
 	}}
 	outcome := func() error {
-		return kerr.ErrorForCode(ask[*kmsg.FetchResponse](t, conn, request).Topics[0].Partitions[0].ErrorCode)
+		return kerr.ErrorForCode(harness.Ask[*kmsg.FetchResponse](t, conn, request).Topics[0].Partitions[0].ErrorCode)
 	}
 	harness.Must(t, outcome())
 	_, err := broker.Kadm().DeleteTopic(harness.Context(t), "t")
@@ -173,10 +173,10 @@ func TestAllTopicsAreDescribedInBoundedPages(t *testing.T) {
 	for name, partitions := range map[string]int32{"a": 2000, "b": 2500, "c": 1} {
 		broker.CreateTopic(name, partitions)
 	}
-	conn, request := dial(t, broker), &kmsg.DescribeTopicPartitionsRequest{ResponsePartitionLimit: 1 << 30}
+	conn, request := harness.Dial(t, broker.Addr), &kmsg.DescribeTopicPartitionsRequest{ResponsePartitionLimit: 1 << 30}
 	pages := ""
 	for more := true; more; {
-		page := ask[*kmsg.DescribeTopicPartitionsResponse](t, conn, request)
+		page := harness.Ask[*kmsg.DescribeTopicPartitionsResponse](t, conn, request)
 		for _, topic := range page.Topics {
 			pages += fmt.Sprintf("%s:%d+%d ", *topic.Topic, topic.Partitions[0].Partition, len(topic.Partitions))
 		}

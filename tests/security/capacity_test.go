@@ -16,11 +16,8 @@ import (
 )
 
 func TestABodyThatNeverComesHoldsNoConnection(t *testing.T) {
-	conn, err := net.Dial("tcp", start(t, saslListener).Admin)
-	harness.Must(t, err)
-	defer conn.Close()
-	harness.Must(t, conn.SetDeadline(time.Now().Add(time.Minute)))
-	_, err = io.WriteString(conn, "GET /readyz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\n\r\n")
+	conn := harness.Dial(t, start(t, saslListener).Admin)
+	_, err := io.WriteString(conn, "GET /readyz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\n\r\n")
 	harness.Must(t, err)
 	if reply, err := io.ReadAll(conn); err != nil || !strings.Contains(string(reply), "200 OK") {
 		t.Fatalf("got %q, %v", reply, err)
@@ -30,31 +27,24 @@ func TestABodyThatNeverComesHoldsNoConnection(t *testing.T) {
 func TestStrangersWhoFillTheTableKeepNoUserOut(t *testing.T) {
 	const table = 4
 	r := start(t, saslListener, "max.connections = 4")
-	ask := func(conn *raw.Conn, request kmsg.Request) {
-		t.Helper()
-		_, err := conn.Ask(request)
-		harness.Must(t, err)
-	}
 	connect := func() *raw.Conn {
-		conn, err := raw.Dial(r.ctx(), r.secured[0])
-		harness.Must(t, err)
-		t.Cleanup(func() { _ = conn.Close() })
-		ask(conn, &kmsg.ApiVersionsRequest{})
+		conn := r.dial(r.secured[0])
+		r.ask(conn, &kmsg.ApiVersionsRequest{})
 		return conn
 	}
 	var users, strangers []*raw.Conn
 	for range 2 {
 		user := connect()
-		ask(user, &kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "PLAIN"})
-		ask(user, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("\x00root\x00" + password)})
-		ask(user, &kmsg.MetadataRequest{})
+		r.ask(user, &kmsg.SASLHandshakeRequest{Version: 1, Mechanism: "PLAIN"})
+		r.ask(user, &kmsg.SASLAuthenticateRequest{SASLAuthBytes: []byte("\x00root\x00" + password)})
+		r.ask(user, &kmsg.MetadataRequest{})
 		users = append(users, user)
 		for range 2 * table {
 			strangers = append(strangers, connect())
 		}
 	}
 	for _, user := range users {
-		ask(user, &kmsg.MetadataRequest{})
+		r.ask(user, &kmsg.MetadataRequest{})
 	}
 	if _, err := strangers[0].Ask(&kmsg.ApiVersionsRequest{}); err == nil {
 		t.Error("the oldest stranger is still served")
@@ -76,7 +66,9 @@ func TestFailedLoginsOverHTTPAreSlowAndKeepNoUserOut(t *testing.T) {
 		guessers = append(guessers, conn)
 	}
 	// A new connection is served while the guesses stand in line.
-	harness.Must(t, r.root.Ready(r.ctx()))
+	if status, body := r.call("", "", "GET /readyz"); status != http.StatusOK {
+		t.Errorf("behind the guesses, a probe gets %d: %s", status, body)
+	}
 	for _, conn := range guessers[:moreThanHTTPTakes-5] {
 		_ = conn.Close()
 	}

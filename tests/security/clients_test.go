@@ -14,6 +14,7 @@ import (
 
 	"weir/core/access"
 	"weir/tests/harness"
+	"weir/tests/harness/proc"
 )
 
 // saramaSCRAM is the half of SCRAM that sarama leaves to its user.
@@ -46,6 +47,7 @@ func TestSaramaLogsInByEveryMechanism(t *testing.T) {
 	for mechanism, hash := range map[sarama.SASLMechanism]scram.HashGeneratorFcn{"PLAIN": nil, "SCRAM-SHA-256": scram.SHA256, "SCRAM-SHA-512": scram.SHA512} {
 		config := sarama.NewConfig()
 		config.Producer.Return.Successes, config.Metadata.Retry.Max = true, 0
+		config.Net.DialTimeout, config.Net.ReadTimeout, config.Net.WriteTimeout = proc.Patience, proc.Patience, proc.Patience
 		login := &config.Net.SASL
 		login.Enable, login.Mechanism, login.User, login.Password = true, mechanism, "alice", password
 		login.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient { return &saramaSCRAM{hash: hash} }

@@ -113,13 +113,7 @@ func (r *rig) client(user string, options ...kgo.Opt) *kgo.Client {
 	return harness.At(r.t, r.secured[0]).Client(append(options, kgo.SASL(scram.Auth{User: user, Pass: password}.AsSha256Mechanism()))...)
 }
 
-func (r *rig) dial(address string) *raw.Conn {
-	r.t.Helper()
-	conn, err := raw.Dial(r.ctx(), address)
-	harness.Must(r.t, err)
-	r.t.Cleanup(func() { _ = conn.Close() })
-	return conn
-}
+func (r *rig) dial(address string) *raw.Conn { return harness.Dial(r.t, address) }
 
 func (r *rig) logIn(user string) *raw.Conn {
 	r.t.Helper()
@@ -133,7 +127,5 @@ func (r *rig) logIn(user string) *raw.Conn {
 
 func (r *rig) ask(conn *raw.Conn, request kmsg.Request) kmsg.Response {
 	r.t.Helper()
-	response, err := conn.Ask(request)
-	harness.Must(r.t, err)
-	return response
+	return harness.Ask[kmsg.Response](r.t, conn, request)
 }

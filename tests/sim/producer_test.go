@@ -12,6 +12,7 @@ import (
 
 	"weir/core/batch"
 	"weir/core/broker"
+	"weir/tests/harness/raw"
 )
 
 var javaPartitioner = kgo.StickyKeyPartitioner(nil).ForTopic(topic)
@@ -219,12 +220,10 @@ func (p *producer) encode(f *flight) []byte {
 		p.logf("%s sends #%d %s of count %d by lane %d", p.name, r.id, r.key, r.count, f.lane)
 		builder.Add(r.created.UnixMilli(), batch.AppendBody(nil, r.key, binary.BigEndian.AppendUint32(nil, uint32(r.id)), nil))
 	}
-	encoded := builder.Finish()
-	if p.id >= 0 {
-		binary.BigEndian.PutUint32(encoded[53:], uint32(f.sequence))
-		binary.BigEndian.PutUint32(encoded[17:], crc32.Checksum(encoded[21:], crc32.MakeTable(crc32.Castagnoli)))
+	if p.id < 0 {
+		return builder.Finish()
 	}
-	return encoded
+	return raw.Numbered(builder.Finish(), f.sequence)
 }
 
 // await takes the reply to the oldest request. If that is lost, so are all after it.

@@ -3,8 +3,6 @@ package transactions
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -225,7 +223,7 @@ func TestOffsetsCommitWithTheirTransaction(t *testing.T) {
 
 func TestRetentionStopsAtAnOpenTransaction(t *testing.T) {
 	t.Parallel()
-	broker := harness.Start(t, "--config", configFile(t, "\"log.retention.check.interval.ms\" = 20"))
+	broker := harness.Start(t, "--config", harness.ConfigFile(t, "[broker]", "\"log.retention.check.interval.ms\" = 20"))
 	s, witness := newStage(t, broker, "short", "retention.ms=1"), newStage(t, broker, "witness", "retention.ms=1")
 	client := s.producer("keeper")
 	s.begin(client, "kept")
@@ -243,7 +241,7 @@ func TestRetentionStopsAtAnOpenTransaction(t *testing.T) {
 
 func TestAnIdleTransactionalIDExpires(t *testing.T) {
 	t.Parallel()
-	config := configFile(t, "\"log.retention.check.interval.ms\" = 20\n\"transactional.id.expiration.ms\" = 1000")
+	config := harness.ConfigFile(t, "[broker]", "\"log.retention.check.interval.ms\" = 20\n\"transactional.id.expiration.ms\" = 1000")
 	s := newStage(t, harness.Start(t, "--config", config), "busy")
 	busy := asker{t: t, name: s.topic, to: dial(s.Endpoint, kversion.V3_0_0())}
 	harness.Eventually(t, "a transaction to begin before its id expires", func() bool { return busy.add(busy.start(), 0) == nil })
@@ -255,11 +253,4 @@ func TestAnIdleTransactionalIDExpires(t *testing.T) {
 		harness.Must(t, err)
 		return slices.Equal(listed.TransactionalIDs(), []string{"busy"})
 	})
-}
-
-func configFile(t *testing.T, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(path, []byte("[broker]\n"+text), 0o600))
-	return path
 }
