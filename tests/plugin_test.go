@@ -14,13 +14,6 @@ import (
 	"weir/tests/harness"
 )
 
-func runPluginCommand(t *testing.T, dir string, args ...string) {
-	t.Helper()
-	if output, err := harness.Run(t, dir, append([]string{"plugin"}, args...)...); err != nil {
-		t.Fatalf("weir plugin %v: %v\n%s", args, err, output)
-	}
-}
-
 func wantRoutedByJump(t *testing.T, b *harness.Broker, topic, prefix string) {
 	t.Helper()
 	var records []*kgo.Record
@@ -45,9 +38,9 @@ func TestPluginFromScaffoldToRoutedTopic(t *testing.T) {
 	parent, watched := t.TempDir(), t.TempDir()
 	dir := filepath.Join(parent, "mine")
 	b := harness.StartWith(t, harness.Options{Args: []string{"--plugin-dir", watched}, Plain: true})
-	runPluginCommand(t, parent, "new", "mine", "--kind", "partitioner", "--lang", "go")
-	runPluginCommand(t, dir, "build")
-	runPluginCommand(t, dir, "load", "mine.wasm", "--admin", b.Admin)
+	harness.MustRun(t, parent, "plugin", "new", "mine", "--kind", "partitioner", "--lang", "go")
+	harness.MustRun(t, dir, "plugin", "build")
+	harness.MustRun(t, dir, "plugin", "load", "mine.wasm", "--admin", b.Admin)
 	b.CreateTopic("routed", 7, "partitioner=mine")
 	wantRoutedByJump(t, b, "routed", "first")
 
@@ -65,7 +58,7 @@ func TestPluginFromScaffoldToRoutedTopic(t *testing.T) {
 		if string(k.Bytes()) == "trap" { panic("bad key") }
 		if k.HasHome() {`, 1)
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(moody), 0o600))
-	runPluginCommand(t, dir, "build")
+	harness.MustRun(t, dir, "plugin", "build")
 	harness.Must(t, os.Rename(filepath.Join(dir, "mine.wasm"), filepath.Join(watched, "moody.wasm")))
 	harness.Eventually(t, "the dropped file is loaded", func() bool {
 		_, err := b.Kadm().CreateTopic(harness.Context(t), 7, -1, map[string]*string{"partitioner": new("moody")}, "risky")

@@ -201,17 +201,8 @@ func TestFileThatIsBadChangesNothingOnSIGHUP(t *testing.T) {
 func TestFileMayNameAPluginInThePluginDirectory(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	for _, step := range []struct {
-		dir  string
-		args []string
-	}{
-		{dir, []string{"plugin", "new", "mine", "--kind", "partitioner", "--lang", "go"}},
-		{filepath.Join(dir, "mine"), []string{"plugin", "build"}},
-	} {
-		if output, err := harness.Run(t, step.dir, step.args...); err != nil {
-			t.Fatalf("%v: %v\n%s", step.args, err, output)
-		}
-	}
+	harness.MustRun(t, dir, "plugin", "new", "mine", "--kind", "partitioner", "--lang", "go")
+	harness.MustRun(t, filepath.Join(dir, "mine"), "plugin", "build")
 	file := writeBrokerFile(t, dir, "plugin-dir = 'mine'\n[topics.orders]\npartitioner = 'mine'")
 	c := configured{harness.StartWith(t, harness.Options{Args: []string{"--config", file}, Plain: true}), t, dir}
 	harness.Must(t, os.RemoveAll(filepath.Join(dir, "mine")))

@@ -8,19 +8,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"weir/core/batch"
 	"weir/tests/harness"
 	"weir/tests/harness/raw"
 )
 
 // produceBare sends one record to partition 0, and returns the connection's error or the partition's.
 func produceBare(conn *raw.Conn, topic string) error {
-	var builder batch.Builder
-	builder.Start(nil, batch.Traits{ProducerID: -1, ProducerEpoch: -1})
-	builder.Add(1, batch.AppendBody(nil, nil, make([]byte, 1000), nil))
-	response, err := conn.Ask(&kmsg.ProduceRequest{Version: 7, Acks: -1, Topics: []kmsg.ProduceRequestTopic{
-		{Topic: topic, Partitions: []kmsg.ProduceRequestTopicPartition{{Records: builder.Finish()}}},
-	}})
+	response, err := conn.Ask(wireProduce(topic, 0, wireBatch(1, make([]byte, 1000))))
 	if err != nil {
 		return err
 	}

@@ -39,15 +39,10 @@ func TestAPluginThatDerivesKeys(t *testing.T) {
 	t.Parallel()
 	r, parent := rig{harness.StartWith(t, harness.Options{Plain: true}), t}, t.TempDir()
 	dir := filepath.Join(parent, "tenant")
-	plugin := func(dir string, args ...string) {
-		if output, err := harness.Run(t, dir, append([]string{"plugin"}, args...)...); err != nil {
-			t.Fatalf("weir plugin %v: %v\n%s", args, err, output)
-		}
-	}
-	plugin(parent, "new", "tenant")
+	harness.MustRun(t, parent, "plugin", "new", "tenant")
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(tenantPlugin), 0o600))
-	plugin(dir, "build")
-	plugin(dir, "load", "tenant.wasm", "--admin", r.Admin)
+	harness.MustRun(t, dir, "plugin", "build")
+	harness.MustRun(t, dir, "plugin", "load", "tenant.wasm", "--admin", r.Admin)
 
 	producer := r.Client(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	send := func(topic string, partition int32, keys ...string) {

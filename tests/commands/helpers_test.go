@@ -39,7 +39,7 @@ func weir(t *testing.T, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	cmd := proc.Command(harness.Context(t), harness.Binary(t), args...)
-	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(os.Environ(), harness.RaceOptions)
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}

@@ -106,8 +106,7 @@ func TestWrongAddressesGetAdvice(t *testing.T) {
 }
 
 func TestUnsetRemovesStoredValuesAndDefaults(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "broker.toml")
-	harness.Must(t, os.WriteFile(file, []byte("[defaults]\nretention.ms = 7000000\n[topics.t]\nretention.ms = 8000000\n"), 0o600))
+	file := harness.ConfigFile(t, "[defaults]", "retention.ms = 7000000", "[topics.t]", "retention.ms = 8000000")
 	r := start(t, "--config", file)
 	r.says("topic set t retention.ms=9000000", "retention.ms 9000000 topic")
 	r.says("topic unset t retention.ms", "retention.ms 8000000 topic in file", "Unset it again")

@@ -12,8 +12,8 @@ import (
 	"weir/tests/harness/proc"
 )
 
-// raceOptions end a process at its first race, and spare the others a second's wait at exit.
-const raceOptions = "GORACE=halt_on_error=1 atexit_sleep_ms=0"
+// RaceOptions, in its environment, end a process at its first race, and spare the others a second's wait at exit.
+const RaceOptions = "GORACE=halt_on_error=1 atexit_sleep_ms=0"
 
 var (
 	binaryDir   string
@@ -71,12 +71,23 @@ func Run(t testing.TB, dir string, args ...string) (output string, err error) {
 	t.Helper()
 	path := Binary(t)
 	cmd := proc.Command(Context(t), path, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), raceOptions)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), RaceOptions)
 	printed, err := cmd.CombinedOutput()
-	if reportsRace(string(printed)) {
+	if ReportsRace(string(printed)) {
 		t.Errorf("weir %s has a data race:\n%s", strings.Join(args, " "), printed)
 	}
 	return string(printed), err
 }
 
-func reportsRace(output string) bool { return strings.Contains(output, "WARNING: DATA RACE") }
+// MustRun is Run for a command that must succeed.
+func MustRun(t testing.TB, dir string, args ...string) (output string) {
+	t.Helper()
+	output, err := Run(t, dir, args...)
+	if err != nil {
+		t.Fatalf("weir %v: %v\n%s", args, err, output)
+	}
+	return output
+}
+
+// ReportsRace is true if the race detector has written to the output.
+func ReportsRace(output string) bool { return strings.Contains(output, "WARNING: DATA RACE") }

@@ -43,7 +43,7 @@ func StartWith(t testing.TB, options Options) *Broker {
 		Binary:    binary(t, raceDetector && !options.Plain),
 		Dir:       t.TempDir(),
 		Args:      options.Args,
-		Env:       []string{raceOptions},
+		Env:       []string{RaceOptions},
 		OpenFiles: options.OpenFiles,
 	}.Start(t.Context())
 	Must(t, err)
@@ -56,7 +56,7 @@ func (b *Broker) finish() {
 	b.Stop()
 	b.server.Close()
 	log := b.Log()
-	if reportsRace(log) {
+	if ReportsRace(log) {
 		b.t.Error("the broker has a data race")
 	}
 	if b.t.Failed() {

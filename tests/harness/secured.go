@@ -19,7 +19,7 @@ func StartSecured(t testing.TB, password, top, listeners string) *Broker {
 	b.FurtherListeners(1)
 	b.Stop()
 	add := proc.Command(Context(t), Binary(t), "user", "add", "root", "--admin", "--data-dir", b.DataDir)
-	add.Env, add.Stdin = []string{raceOptions}, strings.NewReader(password+"\n")
+	add.Env, add.Stdin = []string{RaceOptions}, strings.NewReader(password+"\n")
 	if output, err := add.CombinedOutput(); err != nil {
 		t.Fatalf("adding the administrator: %v\n%s", err, output)
 	}

@@ -43,9 +43,11 @@ func TestResetMovesOffsetsDurably(t *testing.T) {
 	r.send("orders", 0, 5, time.Hour)
 	r.send("orders", 1, 4, 3*time.Hour)
 	r.commit("billing", "orders", 3, 1)
-	if offered, err := harness.Run(t, t.TempDir(), "__complete", "group", "reset", "--admin", r.Admin, "bi"); !strings.Contains(offered, "billing\n") {
-		t.Errorf("completion offers %q (%v)", offered, err)
-	}
+	harness.Eventually(t, "completion, which soon gives up on a slow broker, offers the group", func() bool {
+		offered, err := harness.Run(t, t.TempDir(), "__complete", "group", "reset", "--admin", r.Admin, "bi")
+		harness.Must(t, err)
+		return strings.Contains(offered, "billing\n")
+	})
 	want := func(offsets ...int64) {
 		t.Helper()
 		partitions := decoded[stats.Group](r, "group describe billing").Topics[0].Partitions

@@ -37,7 +37,7 @@ func start(t *testing.T) rig {
 func (r rig) says(code int, line string, phrases ...string) string {
 	r.t.Helper()
 	cmd := proc.Command(harness.Context(r.t), harness.Binary(r.t), slices.Concat(strings.Fields(line), []string{"--admin", r.Admin})...)
-	cmd.Env = append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), harness.RaceOptions)
 	output, err := cmd.CombinedOutput()
 	r.t.Logf("$ weir %s\n%s", line, output)
 	if cmd.ProcessState.ExitCode() != code {

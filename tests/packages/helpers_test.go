@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"weir/tests/harness"
 	"weir/tests/harness/proc"
@@ -50,7 +51,7 @@ func (s shell) with(flags ...string) shell {
 func (s shell) command(line string, more ...string) *exec.Cmd {
 	cmd := proc.Command(s.t.Context(), s.binary, slices.Concat(strings.Fields(line), more, s.flags)...)
 	cmd.Dir, cmd.Stdin = s.dir, strings.NewReader(s.input)
-	cmd.Env = append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0", "GOPROXY=off")
+	cmd.Env = append(os.Environ(), harness.RaceOptions, "GOPROXY=off")
 	return cmd
 }
 
@@ -75,6 +76,21 @@ func (s shell) prints(want, line string, more ...string) {
 	s.t.Helper()
 	if got := s.run(line, more...); got != want {
 		s.t.Errorf("weir %s %q printed %.500q, not %.500q", line, more, got, want)
+	}
+}
+
+// completes asks again if the command took long enough to have given up on the broker, which it does silently.
+func (s shell) completes(want, line string, more ...string) {
+	s.t.Helper()
+	const completionPatience = 5 * time.Second
+	var got string
+	harness.Eventually(s.t, "a prompt completion of "+line, func() bool {
+		began := time.Now()
+		got = s.run("__complete "+line, more...)
+		return got == want || time.Since(began) < completionPatience
+	})
+	if got != want {
+		s.t.Errorf("weir %s %q is completed by %q, not %q", line, more, got, want)
 	}
 }
 

@@ -126,11 +126,7 @@ func (s served) mustProduce(topic string, count int, key string) {
 
 func run(t *testing.T, args ...string) string {
 	t.Helper()
-	output, err := harness.Run(t, "", args...)
-	if err != nil {
-		t.Fatalf("weir %v: %v\n%s", args, err, output)
-	}
-	return output
+	return harness.MustRun(t, "", args...)
 }
 
 func refused(t *testing.T, args ...string) string {

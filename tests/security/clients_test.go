@@ -74,7 +74,7 @@ func TestCommandsMoveRecordsOverTLSAndSASL(t *testing.T) {
 		return []string{"WEIR_USER=" + user, "WEIR_PASSWORD=" + password, "WEIR_TLS_CA=" + dir + "/server.pem"}
 	}
 	at := " --broker " + r.secured[0]
-	r.says(as("alice"), "produce t"+at, "") // its input is the password
+	r.says(as("alice"), "produce t"+at, "Stored 1 record") // its input is the password
 	r.says(as("alice"), "consume t -e"+at, password)
 	r.says(as("alice"), "consume "+secret+" -e"+at, "TOPIC_AUTHORIZATION_FAILED")
 	r.says(as("alice"), "produce "+secret+at, "TOPIC_AUTHORIZATION_FAILED")
@@ -89,11 +89,11 @@ func TestABackupHasTheUsersAndTheirRights(t *testing.T) {
 	before, err := r.root.ACLs(r.ctx())
 	harness.Must(t, err)
 	archive := filepath.Join(t.TempDir(), "weir.tar")
-	r.says([]string{"WEIR_USER=root", "WEIR_PASSWORD=" + password}, "backup "+archive+" --admin "+r.Admin, archive)
+	r.says([]string{"WEIR_USER=root", "WEIR_PASSWORD=" + password}, "backup "+archive+" --admin "+r.Admin, "Saved")
 	r.addUser("late", allow("late", access.WriteTopic, "t"))
 	r.Stop()
 	harness.Must(t, os.RemoveAll(r.DataDir))
-	r.says(nil, "restore "+archive+" --data-dir "+r.DataDir, r.DataDir)
+	r.says(nil, "restore "+archive+" --data-dir "+r.DataDir, "Restored")
 	r.Restart()
 	r.awaitStart(3)
 

@@ -161,7 +161,7 @@ func TestCommandsManageUsersAndACLs(t *testing.T) {
 	at := " --admin " + r.Admin
 	r.says(nil, "topic list"+at, "needs a login")
 	r.says(nil, "topic list --user root"+at, "WEIR_PASSWORD")
-	r.says(nil, "user add late --data-dir "+r.DataDir, r.DataDir) // the broker has it
+	r.says(nil, "user add late --data-dir "+r.DataDir, "another process is using")
 	r.says(as("root"), "user add"+at+" alice", "alice, who may do only")
 	r.says(as("root"), "user add bob --admin"+at, "bob, an administrator")
 	r.says(as("alice"), "topic create team.a"+at, "User:alice has no right")

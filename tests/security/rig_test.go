@@ -52,9 +52,9 @@ func (r *rig) ctx() context.Context { return harness.Context(r.t) }
 func (r *rig) says(environment []string, command, want string) {
 	r.t.Helper()
 	cmd := proc.Command(r.ctx(), harness.Binary(r.t), strings.Fields(command)...)
-	cmd.Env, cmd.Stdin = append([]string{"GORACE=atexit_sleep_ms=0"}, environment...), strings.NewReader(password+"\r\n")
-	if output, _ := cmd.CombinedOutput(); !strings.Contains(string(output), want) {
-		r.t.Fatalf("weir %s does not say %q:\n%s", command, want, output)
+	cmd.Env, cmd.Stdin = append([]string{harness.RaceOptions}, environment...), strings.NewReader(password+"\r\n")
+	if output, _ := cmd.CombinedOutput(); !strings.Contains(string(output), want) || harness.ReportsRace(string(output)) {
+		r.t.Fatalf("weir %s should say %q, and have no race:\n%s", command, want, output)
 	}
 }
 
