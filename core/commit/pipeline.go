@@ -116,7 +116,8 @@ func (p *Pipeline) unflushedBefore(own *Ticket) (logs []*log.Log) {
 // takeFirst needs mu.
 func (p *Pipeline) takeFirst(count int) []*Ticket {
 	group, rest := p.queued[:count], p.queued[count:]
-	p.queued, p.spare = append(p.spare, rest...), nil
+	p.queued, p.spare = p.spare, nil
+	p.queued = append(p.queued, rest...)
 	clear(rest)
 	return group
 }
