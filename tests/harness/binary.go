@@ -12,7 +12,7 @@ import (
 	"weir/tests/harness/proc"
 )
 
-// RaceOptions, in its environment, end a process at its first race, and spare the others a second's wait at exit.
+// RaceOptions is an environment variable that ends a process at its first race, and spares the others a second's wait at exit.
 const RaceOptions = "GORACE=halt_on_error=1 atexit_sleep_ms=0"
 
 var (
