@@ -12,6 +12,10 @@ import (
 	"weir/core/producer"
 )
 
+// backlogBatches is how many times DurableDirectBytes a partition must have waiting for a sync before its smaller batches
+// go straight to the segment too. The journal is then what holds the topic back.
+const backlogBatches = 4
+
 // appendSent de-duplicates a producer's prepared batches and submits them. It needs the topic's lock.
 func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now time.Time) {
 	t.appends++
@@ -119,9 +123,9 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 		ticket.Bytes += int64(len(piece.Batch))
 		ticket.Records += int64(piece.Batch.Count())
 	}
-	b.decideFlush(t, a.view, ticket, acks)
+	backlog := b.decideFlush(t, a.view, ticket, acks) / int64(a.view.Partitions)
 	directBytes := b.tuning.DirectBytes
-	if e.synced = ticket.Sync; e.synced {
+	if e.synced = ticket.Sync; e.synced && backlog < backlogBatches*int64(b.tuning.DurableDirectBytes) {
 		directBytes = b.tuning.DurableDirectBytes
 	}
 	if holds != nil {
