@@ -12,10 +12,6 @@ import (
 	"weir/core/producer"
 )
 
-// backlogBatches is how many times DurableDirectBytes a partition must have waiting for a sync before its smaller batches
-// go straight to the segment too. The journal is then what holds the topic back.
-const backlogBatches = 4
-
 // appendSent de-duplicates a producer's prepared batches and submits them. It needs the topic's lock.
 func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now time.Time) {
 	t.appends++
@@ -124,10 +120,8 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 		ticket.Records += int64(piece.Batch.Count())
 	}
 	backlog := b.decideFlush(t, a.view, ticket, acks) / int64(a.view.Partitions)
-	directBytes := b.tuning.DirectBytes
-	if e.synced = ticket.Sync; e.synced && backlog < backlogBatches*int64(b.tuning.DurableDirectBytes) {
-		directBytes = b.tuning.DurableDirectBytes
-	}
+	e.synced = ticket.Sync
+	directBytes := b.tuning.directBytes(e.synced, backlog)
 	if holds != nil {
 		directBytes = neverDirect
 	}
@@ -149,6 +143,19 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 	t.applyAppend(e, log.Borrowed, ticket)
 	b.account(t)
 	b.pipeline.Submit(ticket)
+}
+
+// directBytes is the size from which a batch goes straight to its segment, with backlog bytes a partition unsynced.
+func (t Tuning) directBytes(synced bool, backlog int64) int {
+	const backlogBatches = 4
+	switch {
+	case !synced:
+		return t.DirectBytes
+	case backlog >= backlogBatches*int64(t.DurableDirectBytes):
+		// The journal is what holds the topic back, and each sync of a segment has enough to be worth its cost.
+		return min(t.DirectBytes, t.DurableDirectBytes)
+	}
+	return t.DurableDirectBytes
 }
 
 // position gives a piece its offsets, and decides whether it starts a segment.
