@@ -26,6 +26,9 @@ func FuzzBackup(f *testing.F) {
 		copy(archive[int(position)%len(archive):], junk)
 		s.disk = vfs.NewSim(2)
 		if _, err := broker.Restore(s.disk, bytes.NewReader(archive[:len(archive)-int(cut)%len(archive)])); err != nil {
+			if len(junk) == 0 && cut == 0 {
+				t.Fatalf("a whole archive was refused: %v", err)
+			}
 			if left, _ := s.disk.List("."); len(left) > 0 {
 				t.Fatalf("after %v the directory holds %v", err, left)
 			}
