@@ -69,7 +69,7 @@ func (t topic) fillOneSegment(c *connection, requests [][]laneBatch, bytes int64
 		return filled, err
 	}
 	time.Sleep(500 * time.Millisecond)
-	return filled, p.pump(1, time.Now(), 0)
+	return filled, p.produceOne()
 }
 
 // compact turns compaction on, and returns the time and the broker's CPU time until a reader at offset 0 is taken past

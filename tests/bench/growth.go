@@ -4,14 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"weir/tests/harness/driver"
-	"weir/tests/harness/driver/franzgo"
 	"weir/tests/harness/proc"
 )
 
@@ -37,10 +33,7 @@ var dimensions = []dimension{
 }
 
 // crowded is a Weir with many of something, and a topic of one partition that the probes go to.
-type crowded struct {
-	*trial
-	bench *bench
-}
+type crowded struct{ *trial }
 
 // reportGrowth prints how much more CPU small requests cost at ten times the usual amounts.
 func (b *bench) reportGrowth(ctx context.Context, hardware string, args []string) error {
@@ -76,7 +69,7 @@ func (b *bench) withCrowded(ctx context.Context, d dimension, amount int, use fu
 	if err != nil {
 		return err
 	}
-	c := &crowded{&trial{broker: weir, topic: b.freshTopic(1)}, b}
+	c := &crowded{&trial{bench: b, broker: weir, topic: b.freshTopic(1)}}
 	defer weir.discard()
 	defer func() {
 		for _, socket := range c.sockets {
@@ -97,7 +90,7 @@ func (b *bench) withCrowded(ctx context.Context, d dimension, amount int, use fu
 
 // compareProbes alternates the brokers, and returns for each probe the ratio of their medians, and the larger one's.
 func compareProbes(ctx context.Context, rounds int, pair ...*crowded) (cells []string, err error) {
-	probers, costs := make([]*prober, len(pair)), map[[2]int][]time.Duration{}
+	probers, costs := make([]*prober, len(pair)), map[[2]int][]float64{}
 	for i, c := range pair {
 		if probers[i], err = newProber(c); err != nil {
 			return nil, err
@@ -113,23 +106,16 @@ func compareProbes(ctx context.Context, rounds int, pair ...*crowded) (cells []s
 				if err = errors.Join(err, ctx.Err()); err != nil {
 					return nil, on.broker.blame(fmt.Errorf("%s: %w", p.name, err))
 				}
-				costs[[2]int{which, i}] = append(costs[[2]int{which, i}], cost)
+				costs[[2]int{which, i}] = append(costs[[2]int{which, i}], cost.Seconds())
 			}
 		}
 	}
 	for which := range probes {
-		var medians [2]float64
-		for i := range medians {
-			warm := slices.Sorted(slices.Values(costs[[2]int{which, i}][1:]))
-			medians[i] = warm[len(warm)/2].Seconds()
-		}
-		cells = append(cells, fmt.Sprintf("%.2fx (%s)", medians[1]/medians[0], formatSeconds(medians[1])))
+		// The first round only warms the brokers.
+		small, large := median(costs[[2]int{which, 0}][1:]), median(costs[[2]int{which, 1}][1:])
+		cells = append(cells, fmt.Sprintf("%.2fx (%s)", large/small, formatSeconds(large)))
 	}
 	return cells, nil
-}
-
-func (c *crowded) set(ctx context.Context, name, value string) error {
-	return franzgo.Driver.Admin.Set(ctx, driver.Topic{Addr: c.broker.Addr, Name: c.topic.name}, name, value)
 }
 
 // producerOf returns a producer to a topic of one partition, on a connection of its own.
@@ -154,25 +140,23 @@ func (c *crowded) store(requests int, s shape) error {
 	return err
 }
 
-func (p *producer) produceOne() error { return p.pump(1, time.Now(), 0) }
-
 func (c *crowded) addPartitions(ctx context.Context, partitions int) error {
 	_, err := c.bench.populate(ctx, c.broker, partitions)
 	return err
 }
 
 // addSegments gives them to the probes' own partition.
-func (c *crowded) addSegments(ctx context.Context, segments int) error {
-	if err := c.set(ctx, "segment.bytes", "1024"); err != nil {
+func (c *crowded) addSegments(_ context.Context, segments int) error {
+	if err := c.topic.set(c.control, "segment.bytes", "1024"); err != nil {
 		return err
 	}
-	return errors.Join(c.store(segments, shape{ValueBytes: 600}), c.set(ctx, "segment.bytes", "1073741824"))
+	return errors.Join(c.store(segments, shape{ValueBytes: 600}), c.topic.set(c.control, "segment.bytes", "1073741824"))
 }
 
 // addKeys makes the probes' topic sticky and grows it, so that each record's key is looked up in a table of homes.
-func (c *crowded) addKeys(ctx context.Context, keys int) error {
+func (c *crowded) addKeys(_ context.Context, keys int) error {
 	const keysEach = 100
-	if err := c.set(ctx, "partitioner", "sticky"); err != nil {
+	if err := c.topic.set(c.control, "partitioner", "sticky"); err != nil {
 		return err
 	}
 	if err := c.store(keys/keysEach, shape{Records: keysEach, ValueBytes: 1, Keys: keys}); err != nil {

@@ -131,25 +131,21 @@ func (c *crowded) measureStalls(partitions int) (string, error) {
 		if err != nil {
 			return "", c.broker.blame(err)
 		}
-		table += fmt.Sprintf("| %s | %s | %s |\n", during.name, formatSeconds(waits[0].Seconds()), formatSeconds(waits[1].Seconds()))
+		table += fmt.Sprintf("| %s | %s | %s |\n", during.name, formatSeconds(waits[0]), formatSeconds(waits[1]))
 	}
 	return table, nil
 }
 
 // longestWaits has each producer send a record a millisecond for as long as during takes.
-func longestWaits(during func() error, producers ...*producer) ([]time.Duration, error) {
+func longestWaits(during func() error, producers ...*producer) ([]float64, error) {
 	var over atomic.Bool
-	waits := make([]time.Duration, len(producers))
+	waits := make([]float64, len(producers))
 	return waits, sideBySide(len(producers)+1, func(i int) (err error) {
 		if i == len(producers) {
 			defer over.Store(true)
 			return during()
 		}
-		for ; !over.Load() && err == nil; time.Sleep(time.Millisecond) {
-			began := time.Now()
-			err = producers[i].produceOne()
-			waits[i] = max(waits[i], time.Since(began))
-		}
+		waits[i], err = producers[i].longestWait(func() bool { return !over.Load() })
 		return err
 	})
 }

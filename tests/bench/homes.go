@@ -13,8 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weir/core/home"
-	"weir/tests/harness/driver"
-	"weir/tests/harness/driver/franzgo"
 	"weir/tests/harness/proc"
 )
 
@@ -72,7 +70,7 @@ func (b *bench) measureHomes(ctx context.Context, keys int) (figures homesFigure
 		return figures, err
 	}
 	progress("%d keys: timing producers", keys)
-	if err := franzgo.Driver.Admin.Set(ctx, driver.Topic{Addr: weir.Addr, Name: h.topic.name}, "flush.policy", "os"); err != nil {
+	if err := h.topic.set(h.control, "flush.policy", "os"); err != nil {
 		return figures, err
 	}
 	if h.figures.Java, err = h.cost(ctx, c, javaHash); err != nil {
@@ -149,7 +147,7 @@ func (h *homesTrial) cut() (err error) {
 func (p *producer) longestWait(more func() bool) (longest float64, err error) {
 	for ; err == nil && more(); time.Sleep(time.Millisecond) {
 		began := time.Now()
-		err = p.pump(1, began, 0)
+		err = p.produceOne()
 		longest = max(longest, time.Since(began).Seconds())
 	}
 	return longest, err

@@ -76,6 +76,9 @@ func (p *producer) pump(inFlight int, end time.Time, maxBytes int64) error {
 	return nil
 }
 
+// produceOne sends one request and awaits its acknowledgement.
+func (p *producer) produceOne() error { return p.pump(1, time.Now(), 0) }
+
 func (p *producer) produce() error {
 	f := &p.frames[p.next]
 	p.next = (p.next + 1) % len(p.frames)

@@ -103,7 +103,7 @@ func (t *trial) wake(waiters []*connection) error {
 			return err
 		}
 	}
-	if err := errors.Join(awaitIdleFor(untilParked, t.broker), p.pump(1, time.Now(), 0)); err != nil {
+	if err := errors.Join(awaitIdleFor(untilParked, t.broker), p.produceOne()); err != nil {
 		return err
 	}
 	for _, c := range waiters {

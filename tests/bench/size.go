@@ -136,7 +136,7 @@ func (b *bench) populate(ctx context.Context, on *broker, partitions int) ([]top
 		if err != nil {
 			return nil, err
 		}
-		if err := p.pump(1, time.Now(), 0); err != nil {
+		if err := p.produceOne(); err != nil {
 			return nil, err
 		}
 	}
