@@ -45,6 +45,7 @@ func TestEachFlushPolicyKeepsItsPromiseAtEveryCrashPoint(t *testing.T) {
 }
 
 func TestATransactionThatLostRecordsCannotCommitThoughItsTopicHasBecomeDurable(t *testing.T) {
+	losses := 0
 	for seed := range uint64(10) {
 		disk := vfs.NewSim(seed)
 		s := newShop(t, disk, broker.Tuning{DirectBytes: 1})
@@ -59,9 +60,17 @@ func TestATransactionThatLostRecordsCannotCommitThoughItsTopicHasBecomeDurable(t
 		if s.ChangeTopic(impatient, s.session, "t", broker.Proposal{Set: catalog.Values{"flush.policy": "durable"}}) == nil {
 			t.Fatal("the change did not sync the topic")
 		}
-		if s.start(); s.EndTransaction(s.session, caller, true) == nil && s.numbers("t", 0) != 1 {
+		s.start()
+		committed := s.EndTransaction(s.session, caller, true) == nil
+		if committed && s.numbers("t", 0) != 1 {
 			t.Fatalf("seed %d: it committed without its record", seed)
 		}
+		if !committed {
+			losses++
+		}
+	}
+	if losses == 0 {
+		t.Fatal("every transaction committed, so no power cut lost a record")
 	}
 }
 
@@ -121,5 +130,34 @@ func (synclessFile) Sync() error { return nil }
 func logf(format string, args ...any) {
 	if *trace {
 		fmt.Printf(format+"\n", args...)
+	}
+}
+
+func TestABackloggedDurableTopicWritesItsRecordsOnce(t *testing.T) {
+	const count, size = 200, 16 << 10
+	for seed := range uint64(5) {
+		s := newShop(t, vfs.NewSim(seed), broker.Tuning{})
+		s.create("t", nil)
+		requests := make([]broker.ProduceRequest, count)
+		for number := range requests {
+			batches := []broker.ProduceBatch{{Records: oneRecord(anonymous, -1, number, size)}}
+			requests[number] = broker.ProduceRequest{Acks: -1, Topics: []broker.ProduceTopic{{Name: "t", Batches: batches}}}
+			s.Produce(s.session, &requests[number])
+		}
+		for number := range requests {
+			requests[number].Wait()
+			s.must(requests[number].Topics[0].Batches[0].Err)
+		}
+		journaled := 0
+		for _, contents := range files(s.disk, "journal") {
+			journaled += len(contents)
+		}
+		if journaled > count*size/2 {
+			t.Fatalf("the journal took %d of %d bytes", journaled, count*size)
+		}
+		s.disk = s.disk.PowerCut()
+		if s.start(); s.numbers("t", 0) != count {
+			t.Fatalf("seed %d: %d of %d acknowledged records are left", seed, s.numbers("t", 0), count)
+		}
 	}
 }
