@@ -18,11 +18,9 @@ var readmeBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 func TestReadme(t *testing.T) {
 	t.Parallel()
 	harness.Must(t, proc.Need("kcat", "bash"))
-	readme, err := os.ReadFile("../../README.md")
-	harness.Must(t, err)
-	broker := harness.Start(t)
+	readme, broker := readFile(t, "../../README.md"), harness.Start(t)
 	script := `set -e; weir() { case "$1 $2" in "plugin new" | "plugin build") "$WEIR" "$@" ;; *) "$WEIR" "$@" --admin ` + broker.Admin + " ;; esac; }\n"
-	for _, block := range readmeBlock.FindAllStringSubmatch(string(readme), -1) {
+	for _, block := range readmeBlock.FindAllStringSubmatch(readme, -1) {
 		if !strings.HasPrefix(block[1], "make ") {
 			script += strings.NewReplacer("bin/weir ", "weir ", "127.0.0.1:9092", broker.Addr).Replace(block[1])
 		}

@@ -32,7 +32,7 @@ func TestRustSDK(t *testing.T) {
 	t.Parallel()
 	author := workspace{t: t, dir: t.TempDir()}
 	harness.Must(t, os.CopyFS(author.dir, os.DirFS("../../sdk/rust")))
-	author.run("cargo test")
+	wantWords(t, author.run("cargo test"), unitTests["rust"].passed)
 	author.lint("rust")
 }
 

@@ -32,6 +32,16 @@ var examples = map[string]struct {
 
 var indentedLine = regexp.MustCompile(`(?m)^    (\S.*)$`)
 
+func TestEachExampleHasACheck(t *testing.T) {
+	entries, err := os.ReadDir("../../examples")
+	harness.Must(t, err)
+	for _, entry := range entries {
+		if _, checked := examples[entry.Name()]; entry.IsDir() && !checked {
+			t.Errorf("the example %s has no check", entry.Name())
+		}
+	}
+}
+
 func TestExamples(t *testing.T) {
 	t.Parallel()
 	for name, example := range examples {

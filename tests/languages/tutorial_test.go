@@ -32,5 +32,8 @@ func TestTutorial(t *testing.T) {
 		harness.Must(t, os.WriteFile(filepath.Join(author.dir, files[0]), []byte(block[2]), 0o600))
 		files = files[1:]
 	}
+	if len(files) > 0 {
+		t.Errorf("the tutorial does not show %v", files)
+	}
 	wantTenantsApart(author, 8)
 }

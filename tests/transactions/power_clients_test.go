@@ -75,7 +75,7 @@ func (c *writer) planTransaction() {
 	c.attempts = append(c.attempts, a)
 	for _, topic := range []string{plainTopic, routedTopic, routedTopic, routedTopic}[:2+c.random.IntN(3)] {
 		key, lanes := fmt.Sprint(c.random.IntN(100)), len(c.describe(topic).Partitions)
-		lane, value := int32(sdk.Murmur2([]byte(key))&0x7fffffff%uint32(lanes)), a.name+strings.Repeat(".", 400*c.random.IntN(2))
+		lane, value := int32(sdk.JavaPartition([]byte(key), lanes)), a.name+strings.Repeat(".", 400*c.random.IntN(2))
 		c.plan = append(c.plan, func() error { return c.produce(topic, lane, key, value) })
 		a.records++
 	}
