@@ -92,6 +92,9 @@ func (p prometheus) checkDashboard() {
 	text, err := os.ReadFile("../../deploy/grafana/weir.json")
 	harness.Must(p.t, err)
 	harness.Must(p.t, json.Unmarshal(text, &dashboard))
+	if len(dashboard.Panels) == 0 {
+		p.t.Fatal("the dashboard has no panels")
+	}
 	variables := strings.NewReplacer("$group", ".*", "$topic", ".*", "$__rate_interval", "5m")
 	most := map[string]float64{"percentunit": 1, "s": 600, "short": 1e5, "cps": 1e5, "bytes": 1e8, "Bps": 1e8}
 	for _, panel := range dashboard.Panels {
