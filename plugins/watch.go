@@ -60,7 +60,9 @@ func Watch(ctx context.Context, dir string, logger *slog.Logger, load func(name 
 			logger.Warn("changes to the plugin directory were missed, so it is read again", "dir", dir, "error", err)
 			settled.Reset(settleTime)
 		case <-settled.C:
-			if err := w.scan(ctx); err != nil {
+			if err := w.scan(ctx); errors.Is(err, fs.ErrNotExist) {
+				settled.Reset(settleTime) // it is being removed or replaced just now, which must not stop the broker
+			} else if err != nil {
 				return fmt.Errorf("watch the plugin directory %s: %w", dir, err)
 			}
 		}
