@@ -177,7 +177,7 @@ func (b *Broker) assemble(host policy.Host) {
 	b.sessions.attending = map[attendance]int{}
 	b.store = log.NewStore(log.Options{
 		FS: b.disk.vital, OpenFiles: cmp.Or(b.limits.OpenFiles, defaultOpenFiles),
-		BufferBytes: b.tuning.BufferBytes, Parallelism: b.tuning.Parallelism,
+		BufferBytes: b.tuning.BufferBytes, Parallelism: b.tuning.Parallelism, Background: b.tasks.repeat,
 		OnDamage: func(cause error) {
 			b.logger.Error("a partition is out of service until `weir data repair` is run", "cause", cause)
 		},

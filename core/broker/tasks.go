@@ -55,6 +55,15 @@ func (ts *tasks) every(pause time.Duration, work func()) {
 	})
 }
 
+// repeat calls step without a pause, for as long as it has more to do.
+func (ts *tasks) repeat(step func() (more bool)) {
+	ts.after(0, func() {
+		for more := true; more && !ts.stopping(); {
+			more = step()
+		}
+	})
+}
+
 // stopping tells long work to end early.
 func (ts *tasks) stopping() bool {
 	ts.mu.Lock()

@@ -8,44 +8,89 @@ type span struct{ from, until int64 }
 // checkedSpans is how many readers of one segment are spared checking what was checked before.
 const checkedSpans = 4
 
-// checkInherited checks the part of an extent that an earlier process wrote, unless that has been done. A reply is sent
-// from the file unread, a client need not check it, and no checksum covers a batch's offset.
-func (l *Log) checkInherited(s *segment, first, last point, from int64) error {
+// checked is a run of batches that have been found intact.
+type checked struct {
+	from  int64
+	until point
+}
+
+// check is a scan under way. Whoever would start at the same byte waits for it instead.
+type check struct {
+	from int64
+	done chan struct{}
+}
+
+// checkInherited checks what an earlier process wrote from the batch that holds first's offset up to a position, unless
+// that has been done. A reply is sent from the file unread, a client need not check it, and no checksum covers a
+// batch's offset.
+func (l *Log) checkInherited(s *segment, first point, until int64) error {
+	for {
+		l.mu.Lock()
+		start, limit, other := s.firstUnchecked(first), min(until, s.inherited), s.checking
+		if start.position >= limit {
+			l.mu.Unlock()
+			return nil
+		}
+		if other == nil || other.from != start.position {
+			own := &check{from: start.position, done: make(chan struct{})}
+			s.checking = own
+			l.mu.Unlock()
+			defer l.endCheck(s, own)
+			return l.checkFrom(s, start, limit)
+		}
+		l.mu.Unlock()
+		<-other.done
+	}
+}
+
+func (l *Log) endCheck(s *segment, own *check) {
 	l.mu.Lock()
-	wanted, known := span{first.position, min(last.position, s.inherited)}, false
-	for _, checked := range s.checked {
-		known = known || (checked.from <= wanted.from && wanted.until <= checked.until)
+	defer l.mu.Unlock()
+	if close(own.done); s.checking == own {
+		s.checking = nil
 	}
-	l.mu.Unlock()
-	if known {
-		return nil
+}
+
+// firstUnchecked needs the log's mu.
+func (s *segment) firstUnchecked(from point) point {
+	for _, run := range s.checked {
+		if run.from <= from.position && from.position <= run.until.position {
+			from = run.until
+		}
 	}
+	return from
+}
+
+// checkFrom checks the batches between two of their boundaries.
+func (l *Log) checkFrom(s *segment, start point, limit int64) error {
 	scanner, _ := scanners.Get().(*Scanner)
 	defer scanners.Put(scanner)
-	position := first.position
-	err := scanner.scanBetween(l, s, position, last.position, func(b batch.Batch) (bool, error) {
-		if position == first.position && s.dense() && b.BaseOffset() > max(from, s.base) {
-			return false, l.damaged(s, position, "the batch says that it is at offset %d, but should hold offset %d", b.BaseOffset(), from)
+	next := start
+	err := scanner.scanBetween(l, s, start.position, limit, scanBytes, func(b batch.Batch) (bool, error) {
+		if next == start && (b.LastOffset() < start.offset || s.dense() && b.BaseOffset() > max(start.offset, s.base)) {
+			return false, l.damaged(s, start.position, "the batch says that it is at offset %d, but should hold offset %d", b.BaseOffset(), start.offset)
 		}
-		position += int64(b.Size())
-		return position < wanted.until, nil
+		next = point{offset: b.LastOffset() + 1, position: next.position + int64(b.Size())}
+		return true, nil
 	})
 	if err == nil {
-		l.noteChecked(s, wanted)
+		l.noteChecked(s, checked{start.position, next})
 	}
 	return err
 }
 
-func (l *Log) noteChecked(s *segment, fresh span) {
+func (l *Log) noteChecked(s *segment, fresh checked) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for i, checked := range s.checked {
-		if fresh.from <= checked.until && checked.from <= fresh.until {
-			s.checked[i] = span{min(checked.from, fresh.from), max(checked.until, fresh.until)}
-			return
+	kept := s.checked[:0]
+	for _, run := range s.checked {
+		if fresh.from > run.until.position || run.from > fresh.until.position {
+			kept = append(kept, run)
+		} else if fresh.from = min(fresh.from, run.from); run.until.position > fresh.until.position {
+			fresh.until = run.until
 		}
 	}
-	s.checked = append(s.checked[max(len(s.checked)-checkedSpans+1, 0):], fresh)
+	s.checked = append(kept[max(len(kept)-checkedSpans+1, 0):], fresh)
 }
 
 // dense reports whether each of a segment's batches starts where the one before ends.

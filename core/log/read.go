@@ -85,9 +85,10 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 		return Extent{}, nil
 	}
 	if first.position < inherited {
-		if err := l.checkInherited(s, first, last, q.From); err != nil {
+		if err := l.checkInherited(s, point{offset: q.From, position: first.position}, last.position); err != nil {
 			return Extent{}, err
 		}
+		l.checkAhead(s, last, last.position-first.position)
 	}
 	if behind {
 		l.notePassed(s, span{first.position, last.position})

@@ -1,13 +1,14 @@
 package log
 
 import (
+	"math/bits"
 	"slices"
 
 	"weir/core/vfs"
 )
 
 // A busy segment asks for its blocks ahead of its writes, which spares the file system its accounting for each block.
-// It is busy with busyBytes written since its last sync, and asks for half as much again, up to mostReservedBytes.
+// It is busy with busyBytes written since its last sync, and asks for up to half as much again, within mostReservedBytes.
 const (
 	busyBytes         = 256 << 10
 	mostReservedBytes = 8 << 20
@@ -20,7 +21,10 @@ func (s *segment) takeReserve(end int64) span {
 	case s.written == 0 && s.reserve > 0:
 		wanted.until = int64(s.reserve)
 	case end > s.reserved && unsynced >= busyBytes:
-		wanted.until = end + min(unsynced/2, mostReservedBytes)
+		// Ending at a multiple of a power of two, an extent ends with a folio. The kernel reads a folio that lies in two
+		// extents block by block.
+		step := min(int64(1)<<(bits.Len64(uint64(unsynced/2))-1), mostReservedBytes)
+		wanted.until = (end/step + 1) * step
 	}
 	s.reserved = max(s.reserved, wanted.until)
 	return wanted

@@ -53,13 +53,13 @@ func (sc *Scanner) scanSegment(l *Log, s *segment, from int64, last point, visit
 	if err != nil {
 		return err
 	}
-	return sc.scanBetween(l, s, first.position, last.position, visit)
+	// The reads start small, for the caller that wants only a batch or two.
+	return sc.scanBetween(l, s, first.position, last.position, indexInterval, visit)
 }
 
-// scanBetween checks and shows the batches between two byte positions.
-func (sc *Scanner) scanBetween(l *Log, s *segment, position, limit int64, visit func(batch.Batch) (bool, error)) (err error) {
-	// The reads start small, for the caller that wants only a batch or two.
-	need, stride := batch.HeaderSize, indexInterval
+// scanBetween checks and shows the batches between two byte positions. It first reads stride bytes, and then more.
+func (sc *Scanner) scanBetween(l *Log, s *segment, position, limit int64, stride int, visit func(batch.Batch) (bool, error)) (err error) {
+	need := batch.HeaderSize
 	var window []byte // what has been read from position on
 	for next, end := int64(-1), l.endOf(s); position < limit; stride = min(4*stride, scanBytes) {
 		// A read that ends with the next header leaves little to carry over when batches are large.

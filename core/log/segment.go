@@ -26,7 +26,11 @@ type segment struct {
 
 	// The bytes up to inherited come from an earlier process, and those in checked have since been found intact.
 	inherited int64
-	checked   []span
+	checked   []checked
+	checking  *check
+	// While the segment is in line for it, aheadBytes from aheadOf on are to be checked before they are asked for.
+	aheadOf    point
+	aheadBytes int64
 	// cold has the positions of blocks that a replay has yet to pass, and of which no page was cached.
 	cold []int64
 

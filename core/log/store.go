@@ -31,6 +31,8 @@ type Options struct {
 	ReplayBytes int64
 	// Parallelism is how many files are written or synced at once.
 	Parallelism int
+	// Background, if set, calls step on another goroutine until that returns false or the broker stops.
+	Background func(step func() (more bool))
 	// OnDamage is told why a log went out of service.
 	OnDamage func(error)
 }
@@ -42,6 +44,7 @@ type Store struct {
 	bufferBytes int64
 	parallelism int
 	onDamage    func(error)
+	background  func(step func() bool)
 	// buffered counts the bytes that wait for their segments, and buffering the logs that have any.
 	buffered, buffering atomic.Int64
 	// recovering keeps files from being cut back while entries that point into them are still to be replayed.
@@ -49,6 +52,7 @@ type Store struct {
 	frozen     bool
 	replayed   replayed
 	behind     behind
+	ahead      ahead
 
 	mu      sync.Mutex // taken after a log's mu
 	queue   []*Log     // logs with buffered bytes, oldest first
@@ -60,7 +64,7 @@ type Store struct {
 func NewStore(options Options) *Store {
 	store := &Store{
 		fs: options.FS, files: vfs.NewCache(options.FS, options.OpenFiles),
-		bufferBytes: options.BufferBytes, parallelism: options.Parallelism, onDamage: options.OnDamage,
+		bufferBytes: options.BufferBytes, parallelism: options.Parallelism, onDamage: options.OnDamage, background: options.Background,
 		replayed: replayed{limit: cmp.Or(options.ReplayBytes, defaultReplayBytes)},
 	}
 	store.recovering.Store(true)

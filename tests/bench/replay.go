@@ -53,7 +53,7 @@ func (h history) chill(ctx context.Context) error {
 
 // replayOlder is a new consumer that reads the evicted part. It returns the seconds that it took.
 func (h history) replayOlder() (float64, error) {
-	c, err := dial(h.broker.Addr)
+	c, err := dialBlocking(h.broker.Addr)
 	if err != nil {
 		return 0, err
 	}
@@ -88,7 +88,7 @@ func (s *store) measureReplay(ctx context.Context, rows *[2]row) error {
 	if err != nil {
 		return err
 	}
-	var rates, diskRates []float64
+	var rates, diskRates, warmRates []float64
 	for range s.bench.rounds {
 		if err := h.chill(ctx); err != nil {
 			return err
@@ -97,16 +97,19 @@ func (s *store) measureReplay(ctx context.Context, rows *[2]row) error {
 		seconds, replayErr := h.replayOlder()
 		kept, tailErr := h.tail.cachedBytes()
 		left, olderErr := h.older.cachedBytes()
-		if err := errors.Join(diskErr, replayErr, tailErr, olderErr); err != nil {
+		loadErr := h.older.load()
+		warmSeconds, warmErr := h.replayOlder()
+		if err := errors.Join(diskErr, replayErr, tailErr, olderErr, loadErr, warmErr); err != nil {
 			return err
 		}
 		rate := float64(h.older.bytes()) / seconds
 		rates, diskRates = append(rates, rate), append(diskRates, diskRate)
+		warmRates = append(warmRates, float64(h.older.bytes())/warmSeconds)
 		rows[0].note(weirName, rate/diskRate)
 		rows[1].note(weirName, float64(kept)/float64(h.tail.bytes()))
 		rows[1].Details[weirName] = fmt.Sprintf("the replay left %d of its %d MiB cached", left>>20, h.older.bytes()>>20)
 	}
-	rows[0].Details[weirName] = formatRate(median(rates)) + " of " + formatRate(median(diskRates))
+	rows[0].Details[weirName] = fmt.Sprintf("%s of %s; %s from the page cache", formatRate(median(rates)), formatRate(median(diskRates)), formatRate(median(warmRates)))
 	return nil
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 )
 
 // sample is what one run measured.
@@ -117,9 +116,12 @@ func (t *trial) openConsumers(ends []int64) error {
 }
 
 func (t *trial) connect() (c *connection, err error) {
-	if t.overTLS {
+	switch {
+	case t.overTLS:
 		c, err = t.broker.tls.dial()
-	} else {
+	case t.activity == echoing:
+		c, err = dialBlocking(t.broker.Addr)
+	default:
 		c, err = dial(t.broker.Addr)
 	}
 	if err == nil {
@@ -217,8 +219,7 @@ func (t *trial) echo(end time.Time) (float64, error) {
 
 // echoWhile is echo for as long as goOn says, which should be until about end.
 func (t *trial) echoWhile(end time.Time, goOn func() bool) (float64, error) {
-	// time.Sleep would round this up to a millisecond, and so take fewer samples.
-	untilParked := unix.NsecToTimespec((300 * time.Microsecond).Nanoseconds())
+	const untilParked = 300 * time.Microsecond
 	p := t.producers[0]
 	if err := p.expectDoneBy(end); err != nil {
 		return 0, err
@@ -231,8 +232,7 @@ func (t *trial) echoWhile(end time.Time, goOn func() bool) (float64, error) {
 		if err := t.control.send(request); err != nil {
 			return 0, err
 		}
-		for pause := untilParked; errors.Is(unix.Nanosleep(&pause, &pause), unix.EINTR); {
-		}
+		sleepUnseen(untilParked)
 		began := time.Now()
 		if err := p.produce(); err != nil {
 			return 0, err
