@@ -64,7 +64,10 @@ func (b *Broker) produceTo(s *Session, t *topic, r *ProduceRequest, sent *Produc
 
 // produceAt reports false, and has stored nothing, if the work outgrew its site.
 func (b *Broker) produceAt(where site, s *Session, t *topic, r *ProduceRequest, sent *ProduceTopic) bool {
-	now := b.clock.Now()
+	now := r.began
+	if where != inPlace {
+		now = b.clock.Now() // there may have been a wait for the site
+	}
 	a, _ := appendings.Get().(*appending)
 	// The costly part runs outside the lock, and is done again under it only if the topic changed meanwhile.
 	fits := a.prepare(t.view.Load(), r, sent, now, where)

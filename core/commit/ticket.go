@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +36,7 @@ type Ticket struct {
 	flushed, written atomic.Bool
 	done             chan struct{}
 	err              error
+	woke             bool      // whether its commit woke a Fetch
 	followers        []*Ticket // later tickets of the stream that need no sync of their own
 }
 
@@ -55,6 +57,9 @@ func (t *Ticket) Wait() error {
 	}
 	if !t.Patient {
 		worked = t.take(p.syncTurn, p.sync) || worked
+	}
+	if worked && t.Done() && t.woke {
+		runtime.Gosched() // the Fetch is next on this thread, and waits less here than for another to wake
 	}
 	if worked {
 		p.relieve()
@@ -117,7 +122,7 @@ func (t *Ticket) Done() bool {
 func (t *Ticket) finish(err error) {
 	if err == nil {
 		for _, mark := range t.Marks {
-			mark.Commit()
+			t.woke = mark.Commit() || t.woke
 		}
 	}
 	followers := t.followers

@@ -134,13 +134,15 @@ func (l *Log) Append(b batch.Batch, source Source, roll bool, nowMillis int64) M
 	return Mark{log: l, segment: s, offset: l.end, position: s.size}
 }
 
-// Commit lets consumers read up to the mark, and wakes those who wait. Marks are committed in order.
-func (m Mark) Commit() {
+// Commit lets consumers read up to the mark, and reports whether it woke any. Marks are committed in order.
+func (m Mark) Commit() (woke bool) {
 	l := m.log
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.previous, l.committed = l.committed, m
+	woke = len(l.watchers.places) > 0
 	l.wake()
+	return woke
 }
 
 // MarkDamaged takes the partition out of service. The first cause is kept, and reported.

@@ -3,6 +3,7 @@ package kafka
 // Fetch long-polls, and sends records from where they are stored. fetch_session.go has its sessions.
 
 import (
+	"runtime"
 	"time"
 
 	"weir/core/broker"
@@ -17,6 +18,8 @@ const (
 	fetchOverrun = 2 * time.Millisecond
 	// copiedRecordBytes is the size up to which records in memory are copied into the reply rather than spliced.
 	copiedRecordBytes = 1 << 10
+	// longSendBytes take about as long to send as a small request takes to serve, several times over.
+	longSendBytes = 512 << 10
 )
 
 // fetchCall is one Fetch on its way through the broker.
@@ -61,6 +64,10 @@ func (c *conn) fetch(r request) error {
 	}
 	call.throttle = c.throttle
 	c.out.pending = call.appendReply(c.out.pending)
+	if call.spliced >= longSendBytes {
+		// This thread may be the one that watched the sockets. A yield wakes another to do so while it sends.
+		runtime.Gosched()
+	}
 	return c.out.flushSpliced(call.splices)
 }
 

@@ -58,6 +58,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.IntVar(&o.changes.Records, "records", 0, "override the records in a batch")
 	flags.IntVar(&o.changes.Batches, "batches", 0, "override the batches in a request")
 	flags.IntVar(&o.changes.Partitions, "partitions", 0, "override the partitions")
+	flags.IntVar(&o.changes.Connections, "connections", 0, "override the connections")
 	flags.IntVar(&o.changes.Keys, "keys", 0, "override the number of distinct keys")
 	flags.StringVar(&o.changes.Codec, "codec", "", "override the codec: none, gzip, snappy, lz4 or zstd")
 	flags.StringVar(&o.dir, "dir", "", "a folder on the disk to measure (default: .cache in the checkout)")
@@ -86,8 +87,8 @@ func parseOptions(args []string) (o options, err error) {
 		return o, errors.New("-rounds, -seconds and -crowd must be above 0")
 	case *mebibytes < 1 || *mebibytes > maxRunMebibytes:
 		return o, fmt.Errorf("-mib must be from 1 to %d", maxRunMebibytes)
-	case min(c.ValueBytes, c.Records, c.Batches, c.Partitions, c.Keys) < 0:
-		return o, errors.New("-size, -records, -batches, -partitions and -keys cannot be negative")
+	case min(c.ValueBytes, c.Records, c.Batches, c.Partitions, c.Connections, c.Keys) < 0:
+		return o, errors.New("-size, -records, -batches, -partitions, -connections and -keys cannot be negative")
 	}
 	return o, errors.Join(
 		checkNames("-only", named, slices.Concat(groupNames, rowNames(groupNames...))),

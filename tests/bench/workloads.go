@@ -125,6 +125,7 @@ func (s shape) overriddenBy(changes shape) shape {
 	}
 	s.Partitions = cmp.Or(changes.Partitions, s.Partitions)
 	s.Batches = min(cmp.Or(changes.Batches, s.Batches), s.Partitions)
+	s.Connections = cmp.Or(changes.Connections, s.Connections)
 	s.Records = cmp.Or(changes.Records, s.Records)
 	s.ValueBytes = cmp.Or(changes.ValueBytes, s.ValueBytes)
 	s.Codec = cmp.Or(changes.Codec, s.Codec)
