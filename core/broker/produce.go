@@ -143,12 +143,12 @@ func (r *ProduceRequest) Ready() bool {
 
 // Wait returns once every batch is committed or has failed. It may be called from any goroutine.
 func (r *ProduceRequest) Wait() {
-	r.settle()
+	r.Settle()
 	r.broker.meterProduce(r)
 }
 
-// settle waits for the batches that have been queued so far.
-func (r *ProduceRequest) settle() {
+// Settle waits for the batches that have been queued so far. Wait must still be called.
+func (r *ProduceRequest) Settle() {
 	for _, a := range r.appends {
 		if err := a.ticket.Wait(); err != nil {
 			a.refuse(err)

@@ -12,6 +12,9 @@ const (
 	manyRequestsBytes = 4 << 20
 )
 
+// togetherBytes bounds the requests whose writing a reply waits for, in order to go out with theirs.
+const togetherBytes = 1 << 20
+
 // pipeline lets a connection read its next request while earlier Produce requests wait for the disk.
 // Its goroutine starts when first needed, writes the replies in order, and retires when the connection goes quiet.
 // All methods but run are for the reading goroutine.
@@ -106,6 +109,9 @@ func (p *pipeline) run() {
 func (p *pipeline) answer(calls []*produceCall) {
 	requests, bytes := 0, 0
 	for i, call := range calls {
+		if requests == 0 {
+			commitTogether(calls[i:])
+		}
 		requests, bytes = requests+1, bytes+call.size
 		err := p.conn.finishProduce(call)
 		if err == nil && i+1 < len(calls) && calls[i+1].request.Ready() {
@@ -122,6 +128,21 @@ func (p *pipeline) answer(calls []*produceCall) {
 		p.progress.Signal()
 		p.mutex.Unlock()
 		requests, bytes = 0, 0
+	}
+}
+
+// commitTogether waits for the last of the first few calls that need no sync. That commits them all with one write to
+// the journal, so their replies share a write too.
+func commitTogether(calls []*produceCall) {
+	count, bytes := 0, 0
+	for _, call := range calls {
+		if bytes += call.size; bytes > togetherBytes || call.request.WaitsForSync() {
+			break
+		}
+		count++
+	}
+	if count > 1 {
+		calls[count-1].request.Settle()
 	}
 }
 
