@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"weir/core/clock"
 	"weir/core/log"
 	"weir/core/txn"
 )
@@ -35,6 +36,7 @@ type FetchRequest struct {
 	topics  []watchedTopic
 	groups  []string
 	wake    chan struct{}
+	timer   clock.Timer // signals wake
 }
 
 // FetchTopic is one topic's share of a request.
@@ -78,21 +80,19 @@ func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
 	if b.collect(s, r) || r.MaxWait <= 0 {
 		return
 	}
-	if r.wake == nil {
-		r.wake = make(chan struct{}, 1)
+	if r.timer == nil {
+		wake := make(chan struct{}, 1)
+		r.wake, r.timer = wake, b.clock.AfterFunc(r.MaxWait, func() { log.Signal(wake) })
+	} else {
+		r.timer.Reset(r.MaxWait)
 	}
-	var expired atomic.Bool
-	wake := r.wake
-	timer := b.clock.AfterFunc(r.MaxWait, func() {
-		expired.Store(true)
-		log.Signal(wake)
-	})
-	defer timer.Stop()
+	defer r.timer.Stop()
 	for {
 		parked := b.clock.Now()
 		r.await(ctx)
-		waited += b.clock.Now().Sub(parked)
-		if b.collect(s, r) || expired.Load() || ctx.Err() != nil {
+		woken := b.clock.Now()
+		waited += woken.Sub(parked)
+		if b.collect(s, r) || woken.Sub(began) >= r.MaxWait || ctx.Err() != nil {
 			return
 		}
 	}

@@ -64,10 +64,11 @@ func New(options Options) *Pipeline {
 
 // Submit gives a ticket its place in the journal. It does no I/O.
 func (p *Pipeline) Submit(t *Ticket) *Ticket {
-	t.pipeline, t.done = p, make(chan struct{})
+	t.pipeline = p
 	p.gatherer.submitted.Add(1)
 	t.flushed.Store(false)
 	t.written.Store(false)
+	t.finished.Store(false)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.err != nil {

@@ -32,12 +32,13 @@ type Ticket struct {
 	Patient     bool
 	WriteBehind bool
 
-	pipeline         *Pipeline
-	flushed, written atomic.Bool
-	done             chan struct{}
-	err              error
-	woke             bool      // whether its commit woke a Fetch
-	followers        []*Ticket // later tickets of the stream that need no sync of their own
+	pipeline                   *Pipeline
+	flushed, written, finished atomic.Bool
+	// done is made only for a waiter that has to block, under the pipeline's mu.
+	done      chan struct{}
+	err       error
+	woke      bool      // whether its commit woke a Fetch
+	followers []*Ticket // later tickets of the stream that need no sync of their own
 }
 
 // Wait returns when the ticket is committed, or the pipeline has failed. It does the write and the sync itself if
@@ -64,7 +65,9 @@ func (t *Ticket) Wait() error {
 	if worked {
 		p.relieve()
 	}
-	<-t.done
+	if !t.Done() {
+		<-t.whenDone()
+	}
 	return t.err
 }
 
@@ -96,7 +99,7 @@ func (t *Ticket) take(turn chan struct{}, work func()) (worked bool) {
 	case turn <- struct{}{}: // trying this alone first is far cheaper than waiting for two
 	default:
 		select {
-		case <-t.done:
+		case <-t.whenDone():
 			return false
 		case turn <- struct{}{}:
 		}
@@ -109,25 +112,35 @@ func (t *Ticket) take(turn chan struct{}, work func()) (worked bool) {
 }
 
 // Done reports whether Wait would return at once.
-func (t *Ticket) Done() bool {
-	select {
-	case <-t.done:
-		return true
-	default:
-		return false
+func (t *Ticket) Done() bool { return t.finished.Load() }
+
+func (t *Ticket) whenDone() <-chan struct{} {
+	t.pipeline.mu.Lock()
+	defer t.pipeline.mu.Unlock()
+	done := t.done
+	if done == nil {
+		done = make(chan struct{})
 	}
+	if t.Done() {
+		close(done)
+	} else {
+		t.done = done
+	}
+	return done
 }
 
-// finish hands the ticket back to its owner, who may reuse it at once.
+// finish hands the ticket back to its owner, who may reuse it at once. It needs the pipeline's mu.
 func (t *Ticket) finish(err error) {
 	if err == nil {
 		for _, mark := range t.Marks {
 			t.woke = mark.Commit() || t.woke
 		}
 	}
-	followers := t.followers
-	t.err, t.followers = err, nil
-	close(t.done)
+	followers, done := t.followers, t.done
+	t.err, t.followers, t.done = err, nil, nil
+	if t.finished.Store(true); done != nil {
+		close(done)
+	}
 	for _, follower := range followers {
 		follower.finish(err)
 	}
