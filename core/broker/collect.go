@@ -1,8 +1,6 @@
 package broker
 
 import (
-	"time"
-
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"weir/core/access"
@@ -142,7 +140,9 @@ func (c *collection) stopAtHandoff(f *FetchPartition, query *log.Query) {
 }
 
 // noteDelivered remembers what the final pass gives the session, and how long the Fetch took.
-func (b *Broker) noteDelivered(s *Session, r *FetchRequest, work, waited time.Duration) {
+func (r *FetchRequest) noteDelivered() {
+	b, s := r.broker, r.session
+	work := b.clock.Now().Sub(r.began) - r.waited
 	watched := r.topics
 	for i := range r.Topics {
 		if len(watched) == 0 || watched[0].view.Name != r.Topics[i].Name {
@@ -151,7 +151,7 @@ func (b *Broker) noteDelivered(s *Session, r *FetchRequest, work, waited time.Du
 		t := watched[0].topic
 		seen, crossed := s.fetched[t], false
 		if seen != nil {
-			b.meterFetch(s, seen, watched[0], r.Topics[i].Partitions, work, waited)
+			b.meterFetch(s, seen, watched[0], r.Topics[i].Partitions, work, r.waited)
 		}
 		watched = watched[1:]
 		for j := range r.Topics[i].Partitions {

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"weir/core/clock"
 	"weir/core/log"
 	"weir/core/txn"
 )
@@ -27,6 +26,9 @@ type FetchRequest struct {
 	// ByID says that the topics go by their ids. Fetch then fills in their names.
 	ByID   bool
 	Topics []FetchTopic
+	// Early, if set, may be called with the results filled in, by the goroutine that committed them, before Fetch
+	// returns. It must not block.
+	Early func()
 
 	space []byte
 	// charged is what the space has added to the broker's copied.
@@ -35,8 +37,12 @@ type FetchRequest struct {
 	watched []watchedLog
 	topics  []watchedTopic
 	groups  []string
-	wake    chan struct{}
-	timer   clock.Timer // signals wake
+
+	broker  *Broker
+	session *Session
+	began   time.Time
+	waited  time.Duration
+	parking
 }
 
 // FetchTopic is one topic's share of a request.
@@ -75,48 +81,9 @@ type watchedTopic struct {
 
 // Fetch fills in the request's results. It waits for MinBytes until MaxWait has passed or ctx ends.
 func (b *Broker) Fetch(ctx context.Context, s *Session, r *FetchRequest) {
-	began, waited := b.clock.Now(), time.Duration(0)
-	defer func() { b.noteDelivered(s, r, b.clock.Now().Sub(began)-waited, waited) }()
-	if b.collect(s, r) || r.MaxWait <= 0 {
-		return
-	}
-	if r.timer == nil {
-		wake := make(chan struct{}, 1)
-		r.wake, r.timer = wake, b.clock.AfterFunc(r.MaxWait, func() { log.Signal(wake) })
-	} else {
-		r.timer.Reset(r.MaxWait)
-	}
-	defer r.timer.Stop()
-	for {
-		parked := b.clock.Now()
-		r.await(ctx)
-		woken := b.clock.Now()
-		waited += woken.Sub(parked)
-		if b.collect(s, r) || woken.Sub(began) >= r.MaxWait || ctx.Err() != nil {
-			return
-		}
-	}
-}
-
-func (r *FetchRequest) await(ctx context.Context) {
-	for i, w := range r.watched {
-		r.watched[i].place = w.log.Watch(r.wake, w.seen)
-	}
-	for _, w := range r.topics {
-		if w.held {
-			w.topic.handoffs.watch(r.wake)
-			defer w.topic.handoffs.unwatch(r.wake)
-		}
-		if w.topic.view.Load() != w.view || w.topic.gone.Load() || (w.held && w.topic.handoffs.version.Load() != w.version) {
-			log.Signal(r.wake)
-		}
-	}
-	select {
-	case <-r.wake:
-	case <-ctx.Done():
-	}
-	for _, w := range r.watched {
-		w.log.Unwatch(r.wake, w.place)
+	r.broker, r.session, r.began, r.waited = b, s, b.clock.Now(), 0
+	if b.collect(s, r) || r.MaxWait <= 0 || !r.longPoll(ctx) {
+		r.noteDelivered()
 	}
 }
 

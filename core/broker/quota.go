@@ -79,6 +79,7 @@ func (b *Broker) FetchWithinQuota(ctx context.Context, s *Session, r *FetchReque
 		b.Fetch(ctx, s, r)
 		return 0
 	}
+	r.Early = nil // the reply has to say how long to pause
 	r.MaxBytes = int32(min(float64(r.MaxBytes), rate*quota.Burst.Seconds()))
 	b.Fetch(ctx, s, r)
 	var bytes int64

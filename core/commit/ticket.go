@@ -1,7 +1,6 @@
 package commit
 
 import (
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -35,9 +34,11 @@ type Ticket struct {
 	pipeline                   *Pipeline
 	flushed, written, finished atomic.Bool
 	// done is made only for a waiter that has to block, under the pipeline's mu.
-	done      chan struct{}
-	err       error
-	woke      bool      // whether its commit woke a Fetch
+	done chan struct{}
+	err  error
+	// serves is set while the ticket's waiter is at work, and so can soon serve a watcher.
+	serves    atomic.Bool
+	watcher   atomic.Pointer[log.Watcher]
 	followers []*Ticket // later tickets of the stream that need no sync of their own
 }
 
@@ -58,9 +59,6 @@ func (t *Ticket) Wait() error {
 	}
 	if !t.Patient {
 		worked = t.take(p.syncTurn, p.sync) || worked
-	}
-	if worked && t.Done() && t.woke {
-		runtime.Gosched() // the Fetch is next on this thread, and waits less here than for another to wake
 	}
 	if worked {
 		p.relieve()
@@ -105,10 +103,30 @@ func (t *Ticket) take(turn chan struct{}, work func()) (worked bool) {
 		}
 	}
 	if worked = !t.Done(); worked {
+		t.serves.Store(t.Bytes < gatheredBytes)
 		work()
 	}
 	<-turn
+	t.serveWatcher()
 	return worked
+}
+
+// serveWatcher answers a Fetch that the ticket's commit left asleep. Waking another thread takes longer than that.
+func (t *Ticket) serveWatcher() {
+	if !t.serves.Swap(false) {
+		return
+	}
+	if !t.Done() {
+		// Another turn may be finishing the ticket just now.
+		t.pipeline.mu.Lock()
+		done := t.Done()
+		if t.pipeline.mu.Unlock(); !done {
+			return
+		}
+	}
+	if watcher := t.watcher.Swap(nil); watcher != nil {
+		watcher.Serve()
+	}
 }
 
 // Done reports whether Wait would return at once.
@@ -133,7 +151,11 @@ func (t *Ticket) whenDone() <-chan struct{} {
 func (t *Ticket) finish(err error) {
 	if err == nil {
 		for _, mark := range t.Marks {
-			t.woke = mark.Commit() || t.woke
+			if t.serves.Load() && t.watcher.Load() == nil {
+				t.watcher.Store(mark.CommitToServe())
+			} else {
+				mark.Commit()
+			}
 		}
 	}
 	followers, done := t.followers, t.done

@@ -134,15 +134,22 @@ func (l *Log) Append(b batch.Batch, source Source, roll bool, nowMillis int64) M
 	return Mark{log: l, segment: s, offset: l.end, position: s.size}
 }
 
-// Commit lets consumers read up to the mark, and reports whether it woke any. Marks are committed in order.
-func (m Mark) Commit() (woke bool) {
+// Commit lets consumers read up to the mark, and wakes those who wait. Marks are committed in order.
+func (m Mark) Commit() { m.commit(false) }
+
+// CommitToServe is Commit, but may leave one watcher asleep. It returns that one, which the caller must Serve.
+func (m Mark) CommitToServe() *Watcher { return m.commit(true) }
+
+func (m Mark) commit(toServe bool) (taken *Watcher) {
 	l := m.log
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.previous, l.committed = l.committed, m
-	woke = len(l.watchers.places) > 0
+	if toServe {
+		taken = l.watchers.takeOne()
+	}
 	l.wake()
-	return woke
+	return taken
 }
 
 // MarkDamaged takes the partition out of service. The first cause is kept, and reported.

@@ -1,20 +1,28 @@
 package log
 
+// Watcher waits for commits.
+type Watcher struct {
+	// Wake needs a buffer.
+	Wake chan struct{}
+	// Serve, if set, does what the watcher would do on waking, and then signals Wake.
+	Serve func()
+}
+
 // watchers are those who wait for a log's next commit. Each comes and goes in constant time, however many there are.
 type watchers struct {
 	// places has nil where one has left, and vacant lists those.
-	places []chan<- struct{}
+	places []*Watcher
 	vacant []int32
 }
 
-// Watch signals watcher, which needs a buffer, once the high watermark is no longer seen, or at the next Wake. It
+// Watch signals watcher once the high watermark is no longer seen, or at the next Wake. It
 // returns what Unwatch needs.
-func (l *Log) Watch(watcher chan<- struct{}, seen int64) (place int32) {
+func (l *Log) Watch(watcher *Watcher, seen int64) (place int32) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.watchers
 	if l.committed.offset != seen {
-		Signal(watcher)
+		Signal(watcher.Wake)
 		return 0
 	}
 	if last := len(w.vacant) - 1; last >= 0 {
@@ -27,7 +35,7 @@ func (l *Log) Watch(watcher chan<- struct{}, seen int64) (place int32) {
 }
 
 // Unwatch undoes Watch.
-func (l *Log) Unwatch(watcher chan<- struct{}, place int32) {
+func (l *Log) Unwatch(watcher *Watcher, place int32) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.watchers
@@ -48,9 +56,21 @@ func (l *Log) Wake() {
 
 func (l *Log) wake() {
 	for _, watcher := range l.watchers.places {
-		Signal(watcher) // nil takes no signal
+		if watcher != nil {
+			Signal(watcher.Wake)
+		}
 	}
 	l.watchers.reset()
+}
+
+// takeOne removes and returns a watcher that can be served, if the first is one.
+func (w *watchers) takeOne() *Watcher {
+	if len(w.places) == 0 || w.places[0] == nil || w.places[0].Serve == nil {
+		return nil
+	}
+	first := w.places[0]
+	w.places[0] = nil
+	return first
 }
 
 // keptPlaces is the most room that outlasts its watchers, since one Fetch may name a partition any number of times.

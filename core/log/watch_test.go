@@ -7,13 +7,13 @@ import (
 
 func TestAWakeReachesJustThoseWhoWatch(t *testing.T) {
 	const crowd = 20
-	l, random, places := new(Log), rand.New(rand.NewPCG(1, 2)), map[chan struct{}]int32{}
-	var all []chan struct{}
+	l, random, places := new(Log), rand.New(rand.NewPCG(1, 2)), map[*Watcher]int32{}
+	var all []*Watcher
 	for range crowd {
-		all = append(all, make(chan struct{}, 1))
+		all = append(all, &Watcher{Wake: make(chan struct{}, 1)})
 	}
 	for range 100 {
-		watching := map[chan struct{}]bool{}
+		watching := map[*Watcher]bool{}
 		for range 100 {
 			watcher := all[random.IntN(crowd)]
 			l.Unwatch(watcher, places[watcher]) // perhaps from before the last wake
@@ -26,10 +26,10 @@ func TestAWakeReachesJustThoseWhoWatch(t *testing.T) {
 		}
 		l.Wake()
 		for i, watcher := range all {
-			if woken := len(watcher) > 0; woken != watching[watcher] {
+			if woken := len(watcher.Wake) > 0; woken != watching[watcher] {
 				t.Fatalf("watcher %d: woken is %v", i, woken)
 			} else if woken {
-				<-watcher
+				<-watcher.Wake
 			}
 		}
 	}

@@ -16,8 +16,8 @@ const (
 	firstTopicIDFetchVersion = 13
 	// fetchOverrun lengthens a long poll. kafka-go rounds its wait down, and takes an early empty reply for a broken one.
 	fetchOverrun = 2 * time.Millisecond
-	// copiedRecordBytes is the size up to which records in memory are copied into the reply rather than spliced.
-	copiedRecordBytes = 1 << 10
+	// Records in memory are copied into the reply rather than spliced, if they or the reply are this small.
+	copiedRecordBytes, copiedReplyBytes = 1 << 10, 8 << 10
 	// longSendBytes take about as long to send as a small request takes to serve, several times over.
 	longSendBytes = 512 << 10
 )
@@ -37,6 +37,7 @@ type fetchCall struct {
 	openSession int32 // the id in the reply
 	splices     []splice
 	spliced     int64 // their bytes
+	composed    bool  // whether the reply is in the connection's output
 }
 
 func (call *fetchCall) incremental() bool {
@@ -52,23 +53,37 @@ func (c *conn) fetch(r request) error {
 	if c.fetchShare > 0 {
 		call.request.MaxWait = min(call.request.MaxWait, wideFetchWait)
 	}
-	call.openSession = 0
+	call.openSession, call.composed, call.request.Early, c.throttle = 0, false, c.early, 0
 	if call.sessionErr = c.fetchSession.begin(call); call.sessionErr != nil {
 		call.request.Topics = call.request.Topics[:0]
 	} else {
 		c.throttle = c.broker.FetchWithinQuota(c.ctx, c.session, &call.request)
 		defer call.request.Release()
 	}
-	if call.openSession != 0 {
-		c.fetchSession.narrow(call)
+	if !call.composed {
+		c.composeFetched()
 	}
-	call.throttle = c.throttle
-	c.out.pending = call.appendReply(c.out.pending)
 	if call.spliced >= longSendBytes {
 		// This thread may be the one that watched the sockets. A yield wakes another to do so while it sends.
 		runtime.Gosched()
 	}
 	return c.out.flushSpliced(call.splices)
+}
+
+func (c *conn) composeFetched() {
+	call := c.fetching
+	if call.openSession != 0 {
+		c.fetchSession.narrow(call)
+	}
+	call.throttle, call.composed = c.throttle, true
+	c.out.pending = call.appendReply(c.out.pending)
+}
+
+// replyEarly runs on a producer's goroutine while this connection's waits, and leaves to that one what would block.
+func (c *conn) replyEarly() {
+	if c.composeFetched(); len(c.fetching.splices) == 0 {
+		c.out.offer()
+	}
 }
 
 // decode leaves out the end, which concerns racks and followers.
@@ -199,7 +214,7 @@ func (call *fetchCall) encodeFetched(e *encoder, fetched *broker.FetchPartition)
 	e.length(int(length)) // never null, which librdkafka and sarama cannot parse
 	switch {
 	case length == 0:
-	case length <= copiedRecordBytes && fetched.Records.Bytes != nil:
+	case fetched.Records.Bytes != nil && (length <= copiedRecordBytes || int64(len(e.bytes))+length <= copiedReplyBytes):
 		e.bytes = append(e.bytes, fetched.Records.Bytes...)
 	default:
 		call.splices = append(call.splices, splice{at: len(e.bytes), extent: &fetched.Records})

@@ -28,6 +28,7 @@ var copySpaces = sync.Pool{New: func() any { return new([copyBytes]byte) }}
 type output struct {
 	socket  net.Conn
 	writer  io.Writer     // of socket
+	offerer offerer       // writer again, if it is one
 	direct  *directSender // nil if files must be copied
 	pending []byte        // replies not yet sent
 
@@ -37,6 +38,9 @@ type output struct {
 	extent      *log.Extent // the one being sent
 	sendOpened  func(vfs.File) error
 }
+
+// offerer writes what its socket takes at once, and returns how much that was.
+type offerer interface{ offer(bytes []byte) int }
 
 // splice is stored records that go out between two bytes of a reply, without being copied into it.
 type splice struct {
@@ -48,6 +52,7 @@ func (s splice) inFile() bool { return s.extent.Bytes == nil }
 
 func (o *output) open(socket net.Conn, writer io.Writer) {
 	o.socket, o.writer, o.direct = socket, writer, newDirectSender(socket)
+	o.offerer, _ = writer.(offerer)
 	o.sendOpened = o.sendFile
 }
 
@@ -67,6 +72,13 @@ func (o *output) flush() error {
 	o.extendDeadline()
 	_, err := o.writer.Write(o.pending)
 	return err
+}
+
+// offer sends what it can of the pending replies without blocking. The next flush sends the rest, or meets the error.
+func (o *output) offer() {
+	o.extendDeadline()
+	sent := o.offerer.offer(o.pending)
+	o.pending = o.pending[:copy(o.pending, o.pending[sent:])]
 }
 
 func (o *output) reset() {

@@ -21,9 +21,10 @@ type transfer struct {
 	await func(step func(socket uintptr) bool) error
 	step  func(socket uintptr) bool
 
-	bytes []byte
-	moved uintptr
-	errno syscall.Errno
+	bytes   []byte
+	hurried bool // a socket that is not ready is an error
+	moved   uintptr
+	errno   syscall.Errno
 }
 
 // rawTCP returns nil unless socket is plain TCP.
@@ -65,6 +66,13 @@ func (s *quietSocket) Write(bytes []byte) (sent int, err error) {
 	return sent, err
 }
 
+func (s *quietSocket) offer(bytes []byte) int {
+	s.writing.hurried = true
+	sent, _ := s.writing.move(bytes)
+	s.writing.hurried = false
+	return sent
+}
+
 func (t *transfer) move(bytes []byte) (int, error) {
 	t.bytes = bytes
 	err := t.await(t.step)
@@ -83,5 +91,5 @@ func (t *transfer) try(socket uintptr) (done bool) {
 	for t.errno = unix.EINTR; t.errno == unix.EINTR; {
 		t.moved, _, t.errno = unix.RawSyscall6(t.trap, socket, uintptr(unsafe.Pointer(unsafe.SliceData(t.bytes))), uintptr(len(t.bytes)), unix.MSG_NOSIGNAL, 0, 0)
 	}
-	return t.errno != unix.EAGAIN
+	return t.errno != unix.EAGAIN || t.hurried
 }

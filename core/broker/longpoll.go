@@ -1,0 +1,100 @@
+package broker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"weir/core/clock"
+	"weir/core/log"
+)
+
+// mostServedLogs bounds what a producer does for a waiting Fetch before it gets its own reply.
+const mostServedLogs = 64
+
+// parking is the state of a Fetch that waits. It lasts from one Fetch to the next, so that waiting allocates nothing.
+type parking struct {
+	// Both watchers share one channel, which the timer signals too.
+	plain, servable log.Watcher
+	timer           clock.Timer
+	watcher         *log.Watcher // the one in use
+	since           time.Time
+
+	// While parked is set, the request and its session belong to whoever holds mu.
+	mu             sync.Mutex
+	parked, served bool
+}
+
+// longPoll collects again after each wake, until there is enough or no more time. It reports whether serve has ended it.
+func (r *FetchRequest) longPoll(ctx context.Context) (served bool) {
+	b := r.broker
+	if r.timer == nil {
+		wake := make(chan struct{}, 1)
+		r.plain, r.servable = log.Watcher{Wake: wake}, log.Watcher{Wake: wake, Serve: r.serve}
+		r.timer = b.clock.AfterFunc(r.MaxWait, func() { log.Signal(wake) })
+	} else {
+		r.timer.Reset(r.MaxWait)
+	}
+	defer r.timer.Stop()
+	for !r.await(ctx) {
+		if b.collect(r.session, r) || b.clock.Now().Sub(r.began) >= r.MaxWait || ctx.Err() != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *FetchRequest) await(ctx context.Context) (served bool) {
+	if r.watcher = &r.plain; r.Early != nil && len(r.watched) <= mostServedLogs {
+		r.watcher = &r.servable
+	}
+	wake := r.watcher.Wake
+	for i, w := range r.watched {
+		r.watched[i].place = w.log.Watch(r.watcher, w.seen)
+	}
+	for _, w := range r.topics {
+		if w.held {
+			w.topic.handoffs.watch(wake)
+			defer w.topic.handoffs.unwatch(wake)
+		}
+		if w.topic.view.Load() != w.view || w.topic.gone.Load() || (w.held && w.topic.handoffs.version.Load() != w.version) {
+			log.Signal(wake)
+		}
+	}
+	r.mu.Lock()
+	r.parked, r.served, r.since = true, false, r.broker.clock.Now()
+	r.mu.Unlock()
+	select {
+	case <-wake:
+	case <-ctx.Done():
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.parked {
+		r.unpark()
+	}
+	return r.served
+}
+
+// unpark needs mu.
+func (r *FetchRequest) unpark() {
+	r.parked, r.waited = false, r.waited+r.broker.clock.Now().Sub(r.since)
+	for _, w := range r.watched {
+		w.log.Unwatch(r.watcher, w.place)
+	}
+}
+
+// serve runs on a producer's goroutine. By then the request may have moved on, even to another Fetch.
+func (r *FetchRequest) serve() {
+	defer log.Signal(r.servable.Wake)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.parked || r.watcher != &r.servable {
+		return
+	}
+	r.unpark()
+	if r.served = r.broker.collect(r.session, r); r.served {
+		r.noteDelivered()
+		r.Early()
+	}
+}
