@@ -2,6 +2,7 @@ package tests
 
 import (
 	"bytes"
+	"net"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"weir/tests/harness"
+	"weir/tests/harness/raw"
 )
 
 // wireStampedBytes is the start of a batch, where the broker writes its offset and epoch.
@@ -79,6 +81,30 @@ func TestWireFetchWaitsForItsMinBytes(t *testing.T) {
 	response := kmsg.FetchResponse{Version: 12}
 	consumer.receive(&response)
 	wireEqual(t, "the bytes fetched", len(response.Topics[0].Partitions[0].RecordBatches), 2*len(records))
+}
+
+// The producer's goroutine answers a Fetch that waits, and here finds the consumer's socket full.
+func TestWireAConsumerThatReadsNothingHoldsNoProducerAndMissesNoRecord(t *testing.T) {
+	const records, valueBytes = 2000, 3500 // more than both ends of a socket hold
+	broker := harness.Start(t)
+	broker.CreateTopic("t", 1, "flush.policy=os")
+	consumer, producer := dialWire(t, broker), dialWire(t, broker)
+	harness.Must(t, consumer.Conn.(*raw.Conn).Conn.(*net.TCPConn).SetReadBuffer(64<<10))
+	var sent [][]byte
+	for offset := range int64(records) {
+		request := wireFetch("t", offset)
+		request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, 1, 600_000
+		consumer.send(request)
+		producer.fetch(wireFetch("t", offset)) // which gives the consumer's time to begin its wait
+		sent = append(sent, wireBatch(wireNow(), bytes.Repeat([]byte{byte(offset)}, valueBytes)))
+		wireCode(t, producer.produce(wireProduce("t", 0, sent[offset])).ErrorCode, nil)
+	}
+	for _, want := range sent {
+		response := kmsg.FetchResponse{Version: 12}
+		consumer.receive(&response)
+		got := response.Topics[0].Partitions[0].RecordBatches
+		wireEqual(t, "the batch being the one sent", bytes.Equal(got[wireStampedBytes:], want[wireStampedBytes:]), true)
+	}
 }
 
 func TestWireFindsOffsetsByTimeAndEpoch(t *testing.T) {

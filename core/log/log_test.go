@@ -37,9 +37,17 @@ func newFixture(t *testing.T, seed uint64) *fixture {
 }
 
 func (f *fixture) open() {
-	f.store = log.NewStore(log.Options{FS: f.disk, OpenFiles: 2, BufferBytes: 40 << 10, Parallelism: 1, OnDamage: func(error) {}})
+	f.store = log.NewStore(log.Options{
+		FS: f.disk, OpenFiles: 2, BufferBytes: 40 << 10, Parallelism: 1, Background: finish, OnDamage: func(error) {},
+	})
 	f.store.Recovered()
 	f.log = f.store.Dir("t").NewLog(0)
+}
+
+func finish(step func() bool) {
+	for more := true; more; {
+		more = step()
+	}
 }
 
 func (f *fixture) check(err error) {
@@ -145,6 +153,7 @@ func TestReadsAndSearchesMatchWhatWasAppended(t *testing.T) {
 			f.checkReads()
 			// The power cut takes a share of the index files, which are never synced.
 			f.restart()
+			f.log.Inherit()
 			f.append(5)
 			f.checkReads()
 			f.log.ShedIndexes()

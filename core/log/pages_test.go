@@ -22,17 +22,25 @@ const (
 type shelf struct {
 	*fixture
 	logs []*log.Log
+	// tasks are those that the store has asked the background for.
+	tasks  []func() bool
+	damage error
 }
 
 func newShelf(t *testing.T, partitions int) *shelf {
 	t.Helper()
 	s := &shelf{fixture: newFixture(t, 1), logs: make([]*log.Log, partitions)}
 	s.open()
+	t.Cleanup(func() { s.check(s.damage) })
 	return s
 }
 
 func (s *shelf) open() {
-	s.store = log.NewStore(log.Options{FS: s.disk, OpenFiles: 8, ReplayBytes: replayBudget, Parallelism: 1, OnDamage: func(err error) { s.Error(err) }})
+	s.store = log.NewStore(log.Options{
+		FS: s.disk, OpenFiles: 8, ReplayBytes: replayBudget, Parallelism: 1,
+		Background: func(step func() bool) { s.tasks = append(s.tasks, step) },
+		OnDamage:   func(err error) { s.damage = err },
+	})
 	s.store.Recovered()
 	dir := s.store.Dir("t")
 	for i := range s.logs {
@@ -112,6 +120,13 @@ func (s *shelf) fetch(l *log.Log, from, maxBytes int64) int64 {
 	return max(extent.Next, from)
 }
 
+func (s *shelf) runTasks() {
+	for _, step := range s.tasks {
+		finish(step)
+	}
+	s.tasks = nil
+}
+
 func TestAReplayReadsTheDiskOnceAndDisplacesLittle(t *testing.T) {
 	for _, c := range []struct{ partitions, batches, maxBytes int64 }{{1, 256, 1}, {2, 192, mebibyte}} {
 		s := newShelf(t, int(c.partitions))
@@ -123,6 +138,7 @@ func TestAReplayReadsTheDiskOnceAndDisplacesLittle(t *testing.T) {
 			for _, l := range s.logs {
 				next = s.fetch(l, from, c.maxBytes)
 			}
+			s.runTasks()
 		}
 		if traffic := s.disk.TakeTraffic(); traffic.Loaded != cold {
 			t.Errorf("%+v: %d cold bytes took %+v", c, cold, traffic)

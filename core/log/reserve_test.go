@@ -24,10 +24,14 @@ func TestOnlyABusySegmentHoldsBlocksAhead(t *testing.T) {
 	if spare := s.used() - stored; spare > indexBytes {
 		t.Fatalf("a log that is synced often holds %d bytes beyond its records", spare)
 	}
+	others := s.used() - stored
 	busy := s.appendToEach(batchesPerSegment - 8)
 	stored += busy
 	if spare := s.used() - stored; spare <= indexBytes || spare > busy/2+indexBytes {
 		t.Fatalf("after %d bytes without a sync, the log holds %d beyond its records", busy, spare)
+	}
+	if reserved := s.used() - others; reserved%mebibyte != 0 {
+		t.Fatalf("the reserve ends at %d, within a folio", reserved)
 	}
 	s.restartCleanly()
 	stored += s.appendToEach(1)
