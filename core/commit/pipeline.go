@@ -315,7 +315,8 @@ func (p *Pipeline) Err() error {
 	return p.err
 }
 
-// Stop refuses further tickets, and returns once no write or sync is under way.
+// Stop refuses further tickets, and returns once no write to the journal or sync is under way. Waiters write their
+// own segments without a turn, so they must have returned before the store is closed.
 func (p *Pipeline) Stop() {
 	p.syncTurn <- struct{}{}
 	p.writeTurn <- struct{}{}

@@ -10,8 +10,6 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"weir/tests/harness/proc"
 )
 
 // blockingSocket waits in the kernel, and is unknown to Go's poller and scheduler. They would wake two or three threads for each
@@ -19,6 +17,7 @@ import (
 type blockingSocket struct {
 	net.Conn // closed, but it still knows its addresses
 	fd       int
+	deadline time.Time
 }
 
 func dialBlocking(address string) (*connection, error) {
@@ -36,17 +35,17 @@ func dialBlocking(address string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	patience := unix.NsecToTimeval(proc.Patience.Nanoseconds())
+	tick := unix.Timeval{Sec: 1} // how often a wait looks at the deadline
 	err = errors.Join(unix.SetNonblock(fd, false),
-		unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &patience),
-		unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &patience))
+		unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &tick),
+		unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &tick))
 	if err != nil {
 		return nil, errors.Join(err, unix.Close(fd))
 	}
-	return newConnection(blockingSocket{polled, fd}), nil
+	return newConnection(&blockingSocket{Conn: polled, fd: fd}), nil
 }
 
-func (s blockingSocket) Read(into []byte) (int, error) {
+func (s *blockingSocket) Read(into []byte) (int, error) {
 	n, err := s.move("read", unix.SYS_READ, into)
 	if n == 0 && err == nil {
 		return 0, io.EOF
@@ -54,21 +53,23 @@ func (s blockingSocket) Read(into []byte) (int, error) {
 	return n, err
 }
 
-func (s blockingSocket) Write(bytes []byte) (sent int, err error) {
+func (s *blockingSocket) Write(bytes []byte) (sent int, err error) {
 	for n := 0; sent < len(bytes) && err == nil; sent += n {
 		n, err = s.move("write", unix.SYS_WRITE, bytes[sent:])
 	}
 	return sent, err
 }
 
-func (s blockingSocket) move(name string, trap uintptr, bytes []byte) (int, error) {
+func (s *blockingSocket) move(name string, trap uintptr, bytes []byte) (int, error) {
 	for {
 		n, _, errno := unix.RawSyscall(trap, uintptr(s.fd), uintptr(unsafe.Pointer(unsafe.SliceData(bytes))), uintptr(len(bytes)))
-		if errno == 0 {
+		switch {
+		case errno == 0:
 			return int(n), nil
-		}
-		if errno != unix.EINTR {
+		case errno != unix.EINTR && errno != unix.EAGAIN:
 			return 0, os.NewSyscallError(name, errno)
+		case time.Now().After(s.deadline):
+			return 0, os.ErrDeadlineExceeded
 		}
 	}
 }
@@ -83,7 +84,9 @@ func sleepUnseen(duration time.Duration) {
 	}
 }
 
-// SetDeadline has nothing to add: each call gives up by itself.
-func (s blockingSocket) SetDeadline(time.Time) error { return nil }
+func (s *blockingSocket) SetDeadline(deadline time.Time) error {
+	s.deadline = deadline
+	return nil
+}
 
-func (s blockingSocket) Close() error { return unix.Close(s.fd) }
+func (s *blockingSocket) Close() error { return unix.Close(s.fd) }

@@ -129,7 +129,7 @@ func (b *bench) measureWorkloads(ctx context.Context) {
 			progress("%s failed: %v", w.name, err)
 		}
 		b.keep(r, err)
-		if err != nil { // a Kafka that has died, or stays busy, would fail the later rows too
+		if err != nil || w.leavesKafkaBusy { // a Kafka that has died, or stays busy, would fail the later rows too
 			b.discardKafka()
 		}
 	}

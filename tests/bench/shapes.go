@@ -31,10 +31,11 @@ func shapeWorkloads() (all []workload) {
 	add("routed-new-keys", producing, keyedShape, routedTopic).newKeys = true
 	add("tls-produce", producing, keyedShape, unsyncedTopic).overTLS = true
 	add("tls-fetch", fetching, keyedShape, unsyncedTopic).overTLS = true
-	add("waiting-consumers", onErrand, shapeOf(1, 1, 1, 1, 1, 100, "none"), unsyncedTopic).prepare = prepareWaiters
 	add("idle-connections", producing, singleShape, unsyncedTopic).besideIdle = true
+	all = append(all, newErrand("many-groups", prepareManyGroups, shapeOf(4, 1, 1, 1, 1, 100, "none"), requestRate))
+	waiting := add("waiting-consumers", onErrand, shapeOf(1, 1, 1, 1, 1, 100, "none"), unsyncedTopic)
+	waiting.prepare, waiting.leavesKafkaBusy = prepareWaiters, true
 	return inGroup(shapesGroup, append(all,
-		newErrand("many-groups", prepareManyGroups, shapeOf(4, 1, 1, 1, 1, 100, "none"), requestRate),
 		// This one must run last: it leaves its partitions on Kafka, which would take long to delete them.
 		newErrand("metadata", prepareMetadata, shapeOf(1, 1, 1, 1, 1, 100, "none"), partitionsPerCPUSecond),
 	)...)

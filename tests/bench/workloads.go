@@ -50,6 +50,8 @@ type workload struct {
 	newKeys    bool // no key is sent twice
 	overTLS    bool
 	besideIdle bool // the broker also holds a crowd of silent connections
+
+	leavesKafkaBusy bool
 }
 
 // scaffoldName is what the stock partitioner scaffold is loaded as.
