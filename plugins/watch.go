@@ -39,12 +39,19 @@ func NameOf(path string) string { return strings.TrimSuffix(filepath.Base(path),
 // Watch calls load for each NAME.wasm in dir, and again whenever one is written or moved in, until ctx ends. It makes
 // dir if it is missing. A file that load refuses is logged, and tried again when it next changes.
 func Watch(ctx context.Context, dir string, logger *slog.Logger, load func(name string, wasm []byte) error) error {
+	return watch(ctx, dir, logger, load, os.MkdirAll)
+}
+
+// watch takes makeDir so that a test can act in the middle of a scan.
+func watch(ctx context.Context, dir string, logger *slog.Logger, load func(name string, wasm []byte) error,
+	makeDir func(string, fs.FileMode) error,
+) error {
 	notifier, err := fsnotify.NewWatcher()
 	if err != nil {
 		return fmt.Errorf("watch the plugin directory %s: %w", dir, err)
 	}
 	defer func() { _ = notifier.Close() }()
-	w := watcher{dir: filepath.Clean(dir), notifier: notifier, logger: logger, load: load, seen: map[string]fs.FileInfo{}}
+	w := watcher{dir: filepath.Clean(dir), notifier: notifier, logger: logger, load: load, makeDir: makeDir, seen: map[string]fs.FileInfo{}}
 	settled := time.NewTimer(0)
 	defer settled.Stop()
 	for {
@@ -74,6 +81,7 @@ type watcher struct {
 	notifier *fsnotify.Watcher
 	logger   *slog.Logger
 	load     func(name string, wasm []byte) error
+	makeDir  func(string, fs.FileMode) error
 	// seen has the files as they were when they were last read, by name.
 	seen map[string]fs.FileInfo
 }
@@ -84,7 +92,7 @@ func isModuleFile(path string) bool {
 
 // scan loads the files that have changed. It also renews the watch, in case the directory was replaced.
 func (w *watcher) scan(ctx context.Context) error {
-	if err := errors.Join(os.MkdirAll(w.dir, 0o700), w.notifier.Add(w.dir)); err != nil {
+	if err := errors.Join(w.makeDir(w.dir, 0o700), w.notifier.Add(w.dir)); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(w.dir)
