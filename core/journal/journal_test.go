@@ -67,30 +67,45 @@ func syncUp(t *testing.T, j *journal.Journal) {
 	j.Confirm(j.End())
 }
 
-func TestAPowerCutLeavesAPrefixThatHoldsAllThatWasSynced(t *testing.T) {
-	for seed := range uint64(200) {
-		disk := vfs.NewSim(seed)
-		j, from := create(t, disk)
-		var written []string
+// history is an open journal and its entries since the checkpoint, of which the first synced must survive.
+type history struct {
+	journal *journal.Journal
+	from    *journal.Checkpoint
+	written []string
+	synced  int
+}
+
+// throughPowerCuts ends each life with a power cut, which must leave a prefix that holds all that was synced.
+func throughPowerCuts(t *testing.T, live func(h *history, seed, life int)) {
+	t.Helper()
+	for seed := range 200 {
+		disk := vfs.NewSim(uint64(seed))
+		var h history
+		h.journal, h.from = create(t, disk)
 		for life := range 4 {
-			synced := len(written)
-			for i := range 5 + int(seed)%40 {
-				written = append(written, write(t, j, fmt.Sprint(life, i, strings.Repeat("x", (i*97+int(seed))%700))))
-				if i%7 == 3 {
-					syncUp(t, j)
-					synced = len(written)
-				}
-				if i == 20 { // so that files are reused
-					syncUp(t, j)
-					from.Position, written, synced = j.End(), nil, 0
-					check(t, j.Trim(from.Position))
-				}
-			}
+			live(&h, seed, life)
 			disk = disk.PowerCut()
-			found, end := replayPrefix(t, disk, from, written, synced)
-			written, j = found, must(journal.Open(disk, from, end, fileBytes))
+			found, end := replayPrefix(t, disk, h.from, h.written, h.synced)
+			h.journal, h.written, h.synced = must(journal.Open(disk, h.from, end, fileBytes)), found, len(found)
 		}
 	}
+}
+
+func TestAPowerCutLeavesAPrefixThatHoldsAllThatWasSynced(t *testing.T) {
+	throughPowerCuts(t, func(h *history, seed, life int) {
+		for i := range 5 + seed%40 {
+			h.written = append(h.written, write(t, h.journal, fmt.Sprint(life, i, strings.Repeat("x", (i*97+seed)%700))))
+			if i%7 == 3 {
+				syncUp(t, h.journal)
+				h.synced = len(h.written)
+			}
+			if i == 20 { // so that files are reused
+				syncUp(t, h.journal)
+				h.from.Position, h.written, h.synced = h.journal.End(), nil, 0
+				check(t, h.journal.Trim(h.from.Position))
+			}
+		}
+	})
 }
 
 func TestDamageBeforeASyncedFrameIsNoTornTail(t *testing.T) {

@@ -39,21 +39,12 @@ func TestNoWriteSyncsWhilePrepareKeepsUp(t *testing.T) {
 }
 
 func TestFramesAfterATornFileNeverComeBack(t *testing.T) {
-	for seed := range uint64(200) {
-		disk := vfs.NewSim(seed)
-		j, from := create(t, disk)
-		var written []string
-		for life := range 4 {
-			synced := len(written)
-			for i := range (int(seed) + 17*life) % 50 {
-				written = append(written, write(t, j, fmt.Sprintf("%d %0100d", life, i)))
-				prepareIfOverdue(t, j)
-			}
-			disk = disk.PowerCut()
-			found, end := replayPrefix(t, disk, from, written, synced)
-			written, j = found, must(journal.Open(disk, from, end, fileBytes))
+	throughPowerCuts(t, func(h *history, seed, life int) {
+		for i := range (seed + 17*life) % 50 {
+			h.written = append(h.written, write(t, h.journal, fmt.Sprintf("%d %0100d", life, i)))
+			prepareIfOverdue(t, h.journal)
 		}
-	}
+	})
 }
 
 // interruptedStarts returns the disk as a kill leaves it before each write, truncation or sync of a start, which must
