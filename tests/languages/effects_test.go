@@ -6,6 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"weir/protocol/admin"
 	"weir/tests/harness"
 )
 
@@ -71,6 +72,24 @@ func (w *workspace) fill(count int) {
 	for range count {
 		harness.Must(w.t, client.ProduceSync(harness.Context(w.t), kgo.SliceRecord(make([]byte, 2000))).FirstErr())
 	}
+}
+
+// awaitRetention waits until the broker has acted on an answer that plugin gave about the log as it is now.
+func (w *workspace) awaitRetention(plugin string) {
+	w.t.Helper()
+	calls := func() (count int64) {
+		listings, err := admin.Client{Addr: w.broker.Admin}.Plugins(harness.Context(w.t))
+		harness.Must(w.t, err)
+		for _, listing := range listings {
+			if listing.Name == plugin && listing.Work != nil {
+				count += listing.Work.Calls
+			}
+		}
+		return count
+	}
+	// The first call may have begun already, and only the third shows that the second was acted on.
+	enough := calls() + 3
+	harness.Eventually(w.t, "the broker asks "+plugin, func() bool { return calls() >= enough })
 }
 
 // wantStart waits until retention has moved the log start offset to start, and no further.

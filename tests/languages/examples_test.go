@@ -110,6 +110,7 @@ func wantLargeWritesFirst(w *workspace) {
 func wantDiskFreed(w *workspace) {
 	w.run("weir topic set orders segment.bytes=1024 retention.param.free.percent=0")
 	w.fill(10)
+	w.awaitRetention("fill-disk")
 	w.wantStart(0)
 	w.run("weir topic set orders retention.param.free.percent=100")
 	w.wantStart(9)
