@@ -8,6 +8,7 @@ import (
 
 	"weir/core/catalog"
 	"weir/core/txn"
+	"weir/tests/harness/dice"
 )
 
 const (
@@ -104,17 +105,17 @@ func (w *world) chooseTopics() {
 	for i, settings := range []catalog.Values{
 		plain:     {},
 		routed:    {"partitioner": "sticky"},
-		retained:  {"retention.bytes": "1024", "file.delete.delay.ms": pick(w, "0", "500")},
+		retained:  {"retention.bytes": "1024", "file.delete.delay.ms": dice.Pick(w.random, "0", "500")},
 		compacted: {"cleanup.policy": "compact", "min.cleanable.dirty.ratio": "0.01"},
 		passing:   {},
 	} {
-		flush := pick(w, "durable", plugin, "interval", "os")
+		flush := dice.Pick(w.random, "durable", plugin, "interval", "os")
 		settings["flush.policy"], settings["segment.bytes"] = flush, "1024"
 		if flush == "interval" {
 			settings["flush.param.ms"] = strconv.FormatInt(syncInterval.Milliseconds(), 10)
 		}
 		if i == plain || i == routed {
-			settings["segment.bytes"] = pick(w, "1024", "4096", "1 MiB")
+			settings["segment.bytes"] = dice.Pick(w.random, "1024", "4096", "1 MiB")
 		}
 		t := &topic{name: []string{"plain", "routed", "retained", "compacted", "passing"}[i], settings: settings, lossy: flush == "interval" || flush == "os"}
 		logf("%s: %v", t.name, settings)

@@ -7,6 +7,7 @@ import (
 
 	"weir/core/batch"
 	"weir/core/broker"
+	"weir/tests/harness/dice"
 )
 
 // producer is a topic's idempotent producer, which keeps several requests in flight.
@@ -44,7 +45,7 @@ func (w *world) newRecords(t *topic, lane int32, in *transaction) (records []*re
 		if in != nil {
 			r.key += keys / 2
 		}
-		value := append(binary.BigEndian.AppendUint32(nil, uint32(r.id)), make([]byte, w.random.IntN(pick(w, 20, 250)))...)
+		value := append(binary.BigEndian.AppendUint32(nil, uint32(r.id)), make([]byte, w.random.IntN(dice.Pick(w.random, 20, 250)))...)
 		for i := 4; i < len(value); i++ {
 			value[i] = 'v' // not zero, which a lost block would pass for
 		}
@@ -131,7 +132,7 @@ func (w *world) transact() {
 	if !x.ready || x.outcome != undecided {
 		return
 	}
-	end := pick(w, committed, committed, aborted)
+	end := dice.Pick(w.random, committed, committed, aborted)
 	if x.ready = end == committed; x.ready {
 		x.outcome = committing
 	}

@@ -11,6 +11,7 @@ import (
 
 	"weir/core/batch"
 	"weir/core/broker"
+	"weir/tests/harness/dice"
 )
 
 func (w *world) step() {
@@ -21,9 +22,9 @@ func (w *world) step() {
 	case missing >= 0:
 		w.create(w.topics[missing])
 	case n < 45:
-		w.produce(pick(w, w.topics...))
+		w.produce(dice.Pick(w.random, w.topics...))
 	case n < 58:
-		w.consume(pick(w, w.topics...))
+		w.consume(dice.Pick(w.random, w.topics...))
 	case n < 68:
 		w.transact()
 	case n < 69:
@@ -86,7 +87,7 @@ func (w *world) grow(t *topic) {
 	if t.partitions.asked != t.partitions.acknowledged {
 		return
 	}
-	if t.partitions.asked == lanes && w.chance(1, 12) {
+	if t.partitions.asked == lanes && w.random.Chance(1, 12) {
 		w.addKeys(t)
 	}
 	before := slices.DeleteFunc(slices.Clone(t.records), func(r *record) bool { return !r.promised })
@@ -144,7 +145,7 @@ func (w *world) consume(t *topic) {
 			w.notePlace(r, place{partition, stored.Offset})
 		}
 	}
-	if commit := t.commits[partition]; commit.asked == commit.acknowledged && w.chance(2, 3) {
+	if commit := t.commits[partition]; commit.asked == commit.acknowledged && w.random.Chance(2, 3) {
 		t.commits[partition] = either[int64]{commit.acknowledged, got.next}
 		if w.ok(w.server.commit(readers, t.name, partition, got.next)) {
 			w.tally["commits"]++

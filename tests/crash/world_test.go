@@ -14,6 +14,7 @@ import (
 	"weir/core/broker"
 	"weir/core/clock"
 	"weir/core/vfs"
+	"weir/tests/harness/dice"
 )
 
 const steps = 120
@@ -21,7 +22,7 @@ const steps = 120
 // world is one broker's lives on one disk, and what its clients have been told.
 type world struct {
 	model
-	random     *rand.Rand
+	random     dice.Dice
 	tally      tally
 	tuning     broker.Tuning
 	wrap       func(vfs.FS) vfs.FS
@@ -44,7 +45,7 @@ type world struct {
 
 func newWorld(seed uint64, total tally) *world {
 	w := &world{
-		random: rand.New(rand.NewPCG(seed, 2)), tally: total, wrap: func(fs vfs.FS) vfs.FS { return fs }, failsCalls: true,
+		random: dice.New(seed, 2), tally: total, wrap: func(fs vfs.FS) vfs.FS { return fs }, failsCalls: true,
 		disk: vfs.NewSim(seed), clock: clock.NewSim(epoch), fuse: -1,
 	}
 	w.tuning = broker.Tuning{
@@ -55,10 +56,6 @@ func newWorld(seed uint64, total tally) *world {
 	w.chooseTopics()
 	return w
 }
-
-func (w *world) chance(times, in int) bool { return w.random.IntN(in) < times }
-
-func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
 
 // report keeps the first anomaly.
 func (w *world) report(err error) { w.anomaly = cmp.Or(w.anomaly, err) }
@@ -82,7 +79,7 @@ func (w *world) run() error {
 			w.report(fmt.Errorf("the broker logged: %s", lines[0]))
 		}
 		// A broker whose call has failed lives on for a while, in which it might acknowledge what it should not.
-		if w.next != nil || (w.troubled && w.chance(1, 4)) || i == steps-1 {
+		if w.next != nil || (w.troubled && w.random.Chance(1, 4)) || i == steps-1 {
 			w.restart()
 		}
 	}
@@ -109,22 +106,22 @@ func (w *world) intercept(op vfs.Op, name string) error {
 	if slices.Contains(changesDisk, op) {
 		w.checkCrashBefore(op, name)
 	}
-	if op == vfs.OpSync && w.interruptible && !strings.HasPrefix(name, "homes") && w.chance(1, 4) {
+	if op == vfs.OpSync && w.interruptible && !strings.HasPrefix(name, "homes") && w.random.Chance(1, 4) {
 		w.interruptible = false
-		pick(w, w.topics...).send(w)
+		dice.Pick(w.random, w.topics...).send(w)
 		w.interruptible = true
 	}
 	if w.fuse--; w.fuse != -1 || w.next != nil {
 		return nil
 	}
-	if w.troubled = true; !w.failsCalls || w.chance(1, 2) {
+	if w.troubled = true; !w.failsCalls || w.random.Chance(1, 2) {
 		w.crash()
 		return nil
 	}
 	logf("that call fails")
 	w.tally["failed calls"]++
 	w.mustStop = op == vfs.OpSync && vitalFile.MatchString(name)
-	return pick(w, syscall.EIO, syscall.ENOSPC)
+	return dice.Pick(w.random, syscall.EIO, syscall.ENOSPC)
 }
 
 // checkCrashBefore recovers from a copy of the disk, as a kill or a power cut would leave it now.
@@ -133,7 +130,7 @@ func (w *world) checkCrashBefore(op vfs.Op, name string) {
 	if w.server == nil {
 		w.tally["points in recovery"]++
 	}
-	disk, how, cut := w.disk.Fork(), "kill", w.chance(3, 4)
+	disk, how, cut := w.disk.Fork(), "kill", w.random.Chance(3, 4)
 	if cut {
 		disk, how = disk.PowerCut(), "power cut"
 	}
@@ -144,7 +141,7 @@ func (w *world) checkCrashBefore(op vfs.Op, name string) {
 
 func (w *world) auditDisk(disk *vfs.Sim, powerWasCut bool) error {
 	// No crash leaves anything that counts as damage.
-	if len(w.records) > 0 && w.chance(1, 10) {
+	if len(w.records) > 0 && w.random.Chance(1, 10) {
 		report, err := broker.Verify(disk)
 		if i := slices.IndexFunc(report.Findings, func(f *broker.Finding) bool { return !f.Harmless }); i >= 0 {
 			err = errors.New(report.Findings[i].Problem)
@@ -155,14 +152,14 @@ func (w *world) auditDisk(disk *vfs.Sim, powerWasCut bool) error {
 	}
 	s, err := open(disk, clock.NewSim(w.clock.Now()), w.tuning)
 	if err == nil {
-		_, err = w.audit(s, powerWasCut, w.chance(1, 2))
+		_, err = w.audit(s, powerWasCut, w.random.Chance(1, 2))
 	}
 	return err
 }
 
 func (w *world) crash() {
 	w.ripen()
-	if w.troubled = true; w.chance(1, 2) {
+	if w.troubled = true; w.random.Chance(1, 2) {
 		logf("power cut")
 		w.tally["power cuts"]++
 		w.next, w.powerWasCut = w.disk.PowerCut(), true
@@ -189,7 +186,7 @@ func (w *world) boot() {
 		if w.next != nil {
 			w.disk, w.clock = w.next, clock.NewSim(w.clock.Now().Add(time.Second))
 		}
-		if w.next, w.troubled, w.mustStop, w.fuse = nil, false, false, -1; w.chance(1, 3) {
+		if w.next, w.troubled, w.mustStop, w.fuse = nil, false, false, -1; w.random.Chance(1, 3) {
 			w.planMishap()
 		}
 		logf("start")
@@ -200,7 +197,7 @@ func (w *world) boot() {
 		}
 		if err == nil && !w.troubled {
 			w.disk.Intercept(nil)
-			found, err := w.audit(s, w.powerWasCut, w.chance(1, 2))
+			found, err := w.audit(s, w.powerWasCut, w.random.Chance(1, 2))
 			if w.server, w.fuse = s, -1; w.ok(err) {
 				w.adopt(found)
 			}

@@ -13,6 +13,7 @@ import (
 	"weir/core/catalog"
 	"weir/core/policy"
 	"weir/plugins"
+	"weir/tests/harness/dice"
 )
 
 // host has the bundled policies, and makes a test plugin of any bytes.
@@ -77,18 +78,18 @@ func (w *world) createTopic() {
 	for _, name := range testPlugins {
 		w.load(name)
 	}
-	settings := catalog.Values{"partitioner": pick(w, partitioners...), "order.awaited": "true", "segment.bytes": pick(w, "1024", "4096", "1 MiB")}
+	settings := catalog.Values{"partitioner": dice.Pick(w.random, partitioners...), "order.awaited": "true", "segment.bytes": dice.Pick(w.random, "1024", "4096", "1 MiB")}
 	if !w.durable {
 		settings["flush.policy"] = "os"
 	}
-	adopted := w.chance(1, 3)
+	adopted := w.random.Chance(1, 3)
 	if adopted {
 		delete(settings, "partitioner")
 	}
 	w.mayBeUnrouted = adopted
 	w.counts = []int32{3 + w.random.Int32N(2)}
 	_, err := w.broker.CreateTopic(w.admin, broker.NewTopic{Name: topic, Partitions: w.counts[0], Replicas: 1, Settings: settings})
-	if w.ok(err); adopted && w.chance(1, 2) {
+	if w.ok(err); adopted && w.random.Chance(1, 2) {
 		w.fillRoundRobin()
 	}
 }
@@ -111,19 +112,19 @@ func (w *world) change() {
 	var proposal broker.Proposal
 	switch n := w.random.IntN(20); {
 	case current.Plugin == "" || n < 4:
-		proposal.Set = catalog.Values{"partitioner": pick(w, partitioners...)}
+		proposal.Set = catalog.Values{"partitioner": dice.Pick(w.random, partitioners...)}
 	case n < 12:
 		if count > 12 || (d.Change != nil && w.unrouting) {
 			return
 		}
-		proposal.Partitions = count + pick(w, 1, 2, 3, count)
+		proposal.Partitions = count + dice.Pick(w.random, 1, 2, 3, count)
 	case n < 14:
 		proposal.Set = catalog.Values{"partitions.active": strconv.Itoa(1 + w.random.IntN(int(count)))}
 	case n < 16 && slices.Contains(testPlugins, current.Plugin):
 		proposal.Set = catalog.Values{"partitioner": current.Plugin, "partition.param.salt": strconv.Itoa(w.random.IntN(100))}
 	case n < 18:
 		w.logf("load a new version")
-		w.load(pick(w, testPlugins...))
+		w.load(dice.Pick(w.random, testPlugins...))
 		return
 	default:
 		// An unrouted topic promises nothing to a producer that is between two counts.

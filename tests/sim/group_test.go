@@ -16,6 +16,7 @@ import (
 	"weir/core/broker"
 	"weir/core/group"
 	"weir/core/vfs"
+	"weir/tests/harness/dice"
 )
 
 // delivery is a run of records given to a group, with where the group stood on every partition just then.
@@ -48,9 +49,9 @@ type member struct {
 }
 
 func (w *world) addGroup() {
-	g := &consumerGroup{world: w, name: fmt.Sprint("group", len(w.groups)), latest: w.chance(1, 4), slow: w.chance(1, 3), began: map[int32]int64{}, stale: true}
+	g := &consumerGroup{world: w, name: fmt.Sprint("group", len(w.groups)), latest: w.random.Chance(1, 4), slow: w.random.Chance(1, 3), began: map[int32]int64{}, stale: true}
 	// Groups that start at the beginning may all look alike.
-	if g.clientID = g.name; !g.latest && w.chance(1, 2) {
+	if g.clientID = g.name; !g.latest && w.random.Chance(1, 2) {
 		g.clientID = "default"
 	}
 	for range 1 + w.random.IntN(3) {
@@ -79,7 +80,7 @@ func (g *consumerGroup) caller(m *member) group.Caller {
 }
 
 func (g *consumerGroup) step() {
-	m := pick(g.world, g.members...)
+	m := dice.Pick(g.random, g.members...)
 	switch n := g.random.IntN(100); {
 	case g.stale || n < 3:
 		g.rebalance()
@@ -128,7 +129,7 @@ func (g *consumerGroup) together(call func(ctx context.Context, i int, m *member
 func (g *consumerGroup) rebalance() {
 	g.stale = true
 	for _, m := range g.members {
-		if g.fetch(m); g.latest || g.chance(1, 2) {
+		if g.fetch(m); g.latest || g.random.Chance(1, 2) {
 			g.commit(m)
 		}
 	}
@@ -201,7 +202,7 @@ func (g *consumerGroup) assign(leader string) bool {
 		m.positions, m.read = map[int32]int64{}, map[int32]bool{}
 	}
 	for partition := range g.partitions() {
-		pick(g.world, g.members...).positions[partition] = 0
+		dice.Pick(g.random, g.members...).positions[partition] = 0
 	}
 	assignments := map[string][]byte{}
 	for _, m := range g.members {

@@ -12,6 +12,7 @@ import (
 
 	"weir/core/batch"
 	"weir/core/broker"
+	"weir/tests/harness/dice"
 	"weir/tests/harness/raw"
 )
 
@@ -79,11 +80,11 @@ type producer struct {
 
 func (w *world) addProducer() {
 	p := &producer{
-		world: w, name: fmt.Sprint("producer", len(w.producers)), partition: pick(w, stockPartitioners...), id: -1,
-		backlogged: w.chance(1, 3), count: w.partitions(), lanes: make([]lane, 32), shown: map[string]bool{},
+		world: w, name: fmt.Sprint("producer", len(w.producers)), partition: dice.Pick(w.random, stockPartitioners...), id: -1,
+		backlogged: w.random.Chance(1, 3), count: w.partitions(), lanes: make([]lane, 32), shown: map[string]bool{},
 	}
 	p.session = w.broker.Connect(p.name)
-	if w.chance(2, 3) {
+	if w.random.Chance(2, 3) {
 		var err error
 		if p.id, _, err = w.broker.InitProducer(p.session, broker.InitProducer{}); !w.ok(err) {
 			return
@@ -101,7 +102,7 @@ func (w *world) fillRoundRobin() {
 		return next % p.count
 	}
 	for range 40 {
-		p.create(pick(w, w.keys...))
+		p.create(dice.Pick(w.random, w.keys...))
 	}
 	p.drain()
 }
@@ -111,14 +112,14 @@ func (p *producer) step() {
 	case n < 35:
 		// Half of the traffic is on a few keys, so that their records meet.
 		for range 1 + p.random.IntN(8) {
-			p.create(p.keys[p.random.IntN(pick(p.world, 5, len(p.keys)))])
+			p.create(p.keys[p.random.IntN(dice.Pick(p.random, 5, len(p.keys)))])
 		}
 	case n < 37:
 		p.create(nil)
 	case n < 65:
 		p.send(func(int32, *lane) int { return p.random.IntN(2) * (1 + p.random.IntN(6)) })
 	case n < 85:
-		p.await(p.chance(1, 8))
+		p.await(p.random.Chance(1, 8))
 	default:
 		p.refresh()
 	}
@@ -213,7 +214,7 @@ func (p *producer) nextFlight(number int32, take func(int32, *lane) int) *flight
 }
 
 func (p *producer) encode(f *flight) []byte {
-	traits := batch.Traits{ProducerID: p.id, ProducerEpoch: int16(min(p.id, 0)), Codec: pick(p.world, batch.None, batch.None, batch.Snappy)}
+	traits := batch.Traits{ProducerID: p.id, ProducerEpoch: int16(min(p.id, 0)), Codec: dice.Pick(p.random, batch.None, batch.None, batch.Snappy)}
 	var builder batch.Builder
 	builder.Start(nil, traits)
 	for _, r := range f.records {

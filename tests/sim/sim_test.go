@@ -19,6 +19,7 @@ import (
 	"weir/core/catalog"
 	"weir/core/clock"
 	"weir/core/vfs"
+	"weir/tests/harness/dice"
 )
 
 var (
@@ -57,7 +58,7 @@ type tally struct {
 type world struct {
 	t      *testing.T
 	seed   uint64
-	random *rand.Rand
+	random dice.Dice
 	tally  *tally
 	tuning broker.Tuning
 	// durable worlds have power cuts. The others run under `os`, and have only kills.
@@ -83,12 +84,12 @@ type world struct {
 
 func newWorld(t *testing.T, seed uint64, total *tally) *world {
 	t.Helper()
-	w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 1)), tally: total, disk: vfs.NewSim(seed)}
-	w.durable = w.chance(4, 5)
+	w := &world{t: t, seed: seed, random: dice.New(seed, 1), tally: total, disk: vfs.NewSim(seed)}
+	w.durable = w.random.Chance(4, 5)
 	w.tuning = broker.Tuning{
 		JournalFileBytes: 4 << 10 << w.random.IntN(4), CheckpointBytes: 8 << 10 << w.random.IntN(5), BufferBytes: 1 << 10 << w.random.IntN(8),
 		DirectBytes: 80 << w.random.IntN(4), DurableDirectBytes: 80 << w.random.IntN(4), Parallelism: 1,
-		DropHashBits: pick[uint8](w, 0, 0, 58, 61), Random: rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}),
+		DropHashBits: dice.Pick[uint8](w.random, 0, 0, 58, 61), Random: rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}),
 	}
 	for i := range 24 + w.random.IntN(16) {
 		w.keys = append(w.keys, fmt.Appendf(nil, "%c%d", 'a'+i%7, w.random.IntN(1000)*100+i))
@@ -96,10 +97,6 @@ func newWorld(t *testing.T, seed uint64, total *tally) *world {
 	w.clock = clock.NewSim(time.Unix(1_800_000_000, 0))
 	return w
 }
-
-func (w *world) chance(times, in int) bool { return w.random.IntN(in) < times }
-
-func pick[T any](w *world, choices ...T) T { return choices[w.random.IntN(len(choices))] }
 
 func (w *world) fatalf(format string, args ...any) {
 	w.t.Helper()
@@ -140,9 +137,9 @@ func (w *world) run() {
 func (w *world) step() {
 	switch n := w.random.IntN(1000); {
 	case n < 450:
-		pick(w, w.producers...).step()
+		dice.Pick(w.random, w.producers...).step()
 	case n < 750:
-		pick(w, w.groups...).step()
+		dice.Pick(w.random, w.groups...).step()
 	case n < 940:
 		w.pass(time.Duration(1+w.random.IntN(1<<w.random.IntN(10))) * time.Millisecond)
 	case n < 975:
@@ -189,7 +186,7 @@ func (w *world) planCrash() {
 	disk.Intercept(func(op vfs.Op, name string) error {
 		if calls--; calls < 0 && w.crashed == nil {
 			w.logf("crash before %v %s", op, name)
-			if w.durable && w.chance(2, 3) {
+			if w.durable && w.random.Chance(2, 3) {
 				w.crashed = disk.PowerCut()
 			} else {
 				w.crashed = disk.Kill()
@@ -204,7 +201,7 @@ func (w *world) reboot() {
 	w.tally.crashes++
 	w.disk, w.crashed = w.crashed, nil
 	w.clock = clock.NewSim(w.clock.Now().Add(time.Duration(1+w.random.IntN(5000)) * time.Millisecond))
-	if w.chance(1, 4) {
+	if w.random.Chance(1, 4) {
 		w.planCrash()
 	}
 }
