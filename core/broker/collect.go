@@ -25,6 +25,7 @@ type collection struct {
 // collect reads what there is, and reports whether that is enough to answer with.
 func (b *Broker) collect(s *Session, r *FetchRequest) bool {
 	r.space, r.watched, r.topics = r.space[:0], r.watched[:0], r.topics[:0]
+	r.behind, r.membersVersion = false, b.groups.MembersVersion()
 	c := collection{broker: b, session: s, request: r, room: int64(min(r.MaxBytes, maxFetchBytes))}
 	for i := range r.Topics {
 		c.readTopic(&r.Topics[i])
@@ -102,6 +103,7 @@ func (c *collection) read(f *FetchPartition) error {
 	}
 	f.HighWatermark, f.LastStable, f.LogStart, f.Records, f.Aborted = offsets.Committed, lastStable, offsets.Start, records, aborted
 	c.request.watched = append(c.request.watched, watchedLog{log: p.log, seen: offsets.Committed})
+	c.request.behind = c.request.behind || f.Offset < offsets.Committed
 	if records.Length > 0 {
 		c.bytes, c.room = c.bytes+records.Length, c.room-records.Length
 		c.urgent = c.urgent || records.Next < query.Until

@@ -18,7 +18,11 @@ type parking struct {
 	plain, servable log.Watcher
 	timer           clock.Timer
 	watcher         *log.Watcher // the one in use
-	since           time.Time
+	// behind and membersVersion are from the last pass. After a backlog or a rebalance, the next may wait for the disk,
+	// so no producer makes it.
+	behind         bool
+	membersVersion uint64
+	since          time.Time
 
 	// While parked is set, the request and its session belong to whoever holds mu.
 	mu             sync.Mutex
@@ -45,7 +49,7 @@ func (r *FetchRequest) longPoll(ctx context.Context) (served bool) {
 }
 
 func (r *FetchRequest) await(ctx context.Context) (served bool) {
-	if r.watcher = &r.plain; r.Early != nil && len(r.watched) <= mostServedLogs {
+	if r.watcher = &r.plain; r.Early != nil && !r.behind && len(r.watched) <= mostServedLogs {
 		r.watcher = &r.servable
 	}
 	wake := r.watcher.Wake
@@ -89,7 +93,7 @@ func (r *FetchRequest) serve() {
 	defer log.Signal(r.servable.Wake)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.parked || r.watcher != &r.servable {
+	if !r.parked || r.watcher != &r.servable || r.broker.groups.MembersVersion() != r.membersVersion {
 		return
 	}
 	r.unpark()

@@ -143,12 +143,19 @@ func (r *ProduceRequest) Ready() bool {
 
 // Wait returns once every batch is committed or has failed. It may be called from any goroutine.
 func (r *ProduceRequest) Wait() {
-	r.Settle()
+	r.settle()
 	r.broker.meterProduce(r)
 }
 
-// Settle waits for the batches that have been queued so far. Wait must still be called.
-func (r *ProduceRequest) Settle() {
+// Write is the part of Wait that waits for no sync. It writes all earlier requests too.
+func (r *ProduceRequest) Write() {
+	for _, a := range r.appends {
+		a.ticket.Write()
+	}
+}
+
+// settle waits for the batches that have been queued so far.
+func (r *ProduceRequest) settle() {
 	for _, a := range r.appends {
 		if err := a.ticket.Wait(); err != nil {
 			a.refuse(err)

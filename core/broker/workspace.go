@@ -51,14 +51,14 @@ func (b *Broker) produceTo(s *Session, t *topic, r *ProduceRequest, sent *Produc
 	w.benches <- struct{}{}
 	done := b.produceAt(atBench, s, t, r, sent)
 	if done && w.built.Load() > b.tuning.BuiltBytes {
-		r.Settle() // at the bench, so that others wait too
+		r.settle() // at the bench, so that others wait too
 	}
 	<-w.benches
 	if !done {
 		w.hall.Lock()
 		defer w.hall.Unlock()
 		b.produceAt(inHall, s, t, r, sent)
-		r.Settle()
+		r.settle()
 	}
 }
 

@@ -45,18 +45,7 @@ type Ticket struct {
 // Wait returns when the ticket is committed, or the pipeline has failed. It does the write and the sync itself if
 // nobody else is at it, so no lock may be held.
 func (t *Ticket) Wait() error {
-	p, worked := t.pipeline, false
-	if !t.Sync && t.Bytes < gatheredBytes && !t.written.Load() {
-		p.gatherer.gather()
-	}
-	t.flush()
-	if !t.Sync || t.Patient || t.Bytes >= overlapBytes {
-		worked = t.take(p.writeTurn, func() {
-			if !t.written.Load() {
-				p.writeGroup(p.takeReady(t))
-			}
-		})
-	}
+	p, worked := t.pipeline, t.write()
 	if !t.Patient {
 		worked = t.take(p.syncTurn, p.sync) || worked
 	}
@@ -67,6 +56,29 @@ func (t *Ticket) Wait() error {
 		<-t.whenDone()
 	}
 	return t.err
+}
+
+// Write is the part of Wait that waits for no sync. Wait must still be called.
+func (t *Ticket) Write() {
+	if t.write() {
+		t.pipeline.relieve()
+	}
+}
+
+func (t *Ticket) write() (worked bool) {
+	p := t.pipeline
+	if !t.Sync && t.Bytes < gatheredBytes && !t.written.Load() {
+		p.gatherer.gather()
+	}
+	t.flush()
+	if t.Sync && !t.Patient && t.Bytes < overlapBytes {
+		return false // the sync writes it
+	}
+	return t.take(p.writeTurn, func() {
+		if !t.written.Load() {
+			p.writeGroup(p.takeReady(t))
+		}
+	})
 }
 
 // flush writes the ticket's own segments, and then those of the tickets before it, whose waiters may be busy. That is

@@ -20,13 +20,14 @@ type check struct {
 	done chan struct{}
 }
 
-// checkInherited checks what an earlier process wrote from the batch that holds first's offset up to a position, unless
-// that has been done. A reply is sent from the file unread, a client need not check it, and no checksum covers a
-// batch's offset.
-func (l *Log) checkInherited(s *segment, first point, until int64) error {
+// checkInherited checks what an earlier process wrote from first up to a position, unless that has been done. A reply is
+// sent from the file unread, a client need not check it, and no checksum covers a batch's offset. If follows is set,
+// first's offset is the end of the batch before. Otherwise it may lie within the first batch.
+func (l *Log) checkInherited(s *segment, first point, follows bool, until int64) error {
 	for {
 		l.mu.Lock()
-		start, limit, other := s.firstUnchecked(first), min(until, s.inherited), s.checking
+		start, resumed := s.firstUnchecked(first)
+		limit, other := min(until, s.inherited), s.checking
 		if start.position >= limit {
 			l.mu.Unlock()
 			return nil
@@ -36,7 +37,7 @@ func (l *Log) checkInherited(s *segment, first point, until int64) error {
 			s.checking = own
 			l.mu.Unlock()
 			defer l.endCheck(s, own)
-			return l.checkFrom(s, start, limit)
+			return l.checkFrom(s, start, follows || resumed, limit)
 		}
 		l.mu.Unlock()
 		<-other.done
@@ -52,22 +53,22 @@ func (l *Log) endCheck(s *segment, own *check) {
 }
 
 // firstUnchecked needs the log's mu.
-func (s *segment) firstUnchecked(from point) point {
+func (s *segment) firstUnchecked(from point) (start point, resumed bool) {
 	for _, run := range s.checked {
 		if run.from <= from.position && from.position <= run.until.position {
-			from = run.until
+			from, resumed = run.until, true
 		}
 	}
-	return from
+	return from, resumed
 }
 
 // checkFrom checks the batches between two of their boundaries.
-func (l *Log) checkFrom(s *segment, start point, limit int64) error {
+func (l *Log) checkFrom(s *segment, start point, follows bool, limit int64) error {
 	scanner, _ := scanners.Get().(*Scanner)
 	defer scanners.Put(scanner)
 	next := start
 	err := scanner.scanBetween(l, s, start.position, limit, scanBytes, func(b batch.Batch) (bool, error) {
-		if next == start && (b.LastOffset() < start.offset || s.dense() && b.BaseOffset() > max(start.offset, s.base)) {
+		if next == start && (follows && b.BaseOffset() < start.offset || s.dense() && b.BaseOffset() > max(start.offset, s.base)) {
 			return false, l.damaged(s, start.position, "the batch says that it is at offset %d, but should hold offset %d", b.BaseOffset(), start.offset)
 		}
 		next = point{offset: b.LastOffset() + 1, position: next.position + int64(b.Size())}

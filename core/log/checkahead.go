@@ -35,7 +35,8 @@ func (l *Log) checkAhead(s *segment, last point, length int64) {
 	}
 	distance := min(aheadReads*length, mostAheadBytes)
 	l.mu.Lock()
-	due := s.firstUnchecked(last).position < min(last.position+distance/2, s.inherited)
+	unchecked, _ := s.firstUnchecked(last)
+	due := unchecked.position < min(last.position+distance/2, s.inherited)
 	lined := s.aheadBytes > 0
 	if due {
 		s.aheadOf, s.aheadBytes = last, distance
@@ -68,7 +69,7 @@ func (a *ahead) step() bool {
 	first := a.line[0]
 	a.line = a.line[1:]
 	a.mu.Unlock()
-	// A failure is met again by the reader, who reports it.
+	// Damage takes the log out of service, as it would when the reader got there. It meets any other failure again.
 	_ = first.log.extendLead(first.segment)
 	return true
 }
@@ -80,7 +81,7 @@ func (l *Log) extendLead(s *segment) error {
 	l.mu.Unlock()
 	for {
 		l.mu.Lock()
-		from = s.firstUnchecked(from)
+		from, _ = s.firstUnchecked(from)
 		l.mu.Unlock()
 		if from.position >= goal {
 			return nil
@@ -90,7 +91,7 @@ func (l *Log) extendLead(s *segment) error {
 		if err != nil || until.position <= from.position {
 			return err
 		}
-		if err := l.checkInherited(s, from, until.position); err != nil {
+		if err := l.checkInherited(s, from, true, until.position); err != nil {
 			return err
 		}
 	}

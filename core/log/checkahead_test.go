@@ -1,9 +1,11 @@
 package log_test
 
 import (
+	"encoding/binary"
 	"errors"
 	"testing"
 
+	"weir/core/batch"
 	"weir/core/fault"
 	"weir/core/log"
 	"weir/core/vfs"
@@ -55,6 +57,35 @@ func TestNoDamagedBatchIsServedWhoeverChecksIt(t *testing.T) {
 				t.Fatalf("batch %d, byte %d: got %v, and %v was reported", damaged, at, err, s.damage)
 			}
 			s.damage = nil
+		}
+	}
+}
+
+func TestAWrongOffsetIsFoundWhereOneCheckEndsAndTheNextBegins(t *testing.T) {
+	const records = 10
+	for name, valueBytes := range map[string]int{"by the reader": 2000, "ahead of it": 20_000} {
+		f := newFixture(t, 1)
+		var builder batch.Builder
+		builder.Start(nil, batch.Traits{ProducerID: -1, ProducerEpoch: -1})
+		for range records {
+			builder.Add(0, batch.AppendBody(nil, nil, make([]byte, valueBytes), nil))
+		}
+		b := batch.Batch(builder.Finish())
+		for i := range int64(4) {
+			b.Stamp(i*records, 0)
+			f.log.Append(b, log.Journaled, false, 0).Commit()
+		}
+		f.restart()
+		f.log.Inherit()
+		file, err := f.disk.Open("topics/t/0-00000000000000000000.log")
+		f.check(err)
+		size := int64(len(b))
+		_, err = file.WriteAt(binary.BigEndian.AppendUint64(nil, records-2), size)
+		f.check(err)
+		_, err = f.read(log.Query{Until: records, MaxBytes: size})
+		f.check(err)
+		if _, err := f.read(log.Query{Until: 2 * records, MaxBytes: 2 * size}); !errors.Is(err, fault.ErrDamaged) {
+			t.Errorf("checked %s: got %v", name, err)
 		}
 	}
 }

@@ -85,7 +85,7 @@ func (l *Log) Read(q Query, space *[]byte) (Extent, error) {
 		return Extent{}, nil
 	}
 	if first.position < inherited {
-		if err := l.checkInherited(s, point{offset: q.From, position: first.position}, last.position); err != nil {
+		if err := l.checkInherited(s, point{offset: q.From, position: first.position}, false, last.position); err != nil {
 			return Extent{}, err
 		}
 		l.checkAhead(s, last, last.position-first.position)

@@ -131,7 +131,7 @@ func (p *pipeline) answer(calls []*produceCall) {
 	}
 }
 
-// commitTogether waits for the last of the first few calls that need no sync. That commits them all with one write to
+// commitTogether writes the last of the first few calls that need no sync. That commits them all with one write to
 // the journal, so their replies share a write too.
 func commitTogether(calls []*produceCall) {
 	count, bytes := 0, 0
@@ -142,7 +142,7 @@ func commitTogether(calls []*produceCall) {
 		count++
 	}
 	if count > 1 {
-		calls[count-1].request.Settle()
+		calls[count-1].request.Write()
 	}
 }
 
