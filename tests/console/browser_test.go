@@ -101,3 +101,9 @@ func (b browser) see(texts ...string) {
 		b.t.Fatalf("%s elements were made of text", count)
 	}
 }
+
+// seeFigure waits for the figure under label to be exactly value.
+func (b browser) seeFigure(label, value string) {
+	b.t.Helper()
+	b.see("\n" + label + "\n\n" + value + "\n")
+}
