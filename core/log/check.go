@@ -91,7 +91,8 @@ func (l *Log) noteChecked(s *segment, fresh checked) {
 			fresh.until = run.until
 		}
 	}
-	s.checked = append(kept[max(len(kept)-checkedSpans+1, 0):], fresh)
+	kept = append(kept, fresh)
+	s.checked = kept[max(len(kept)-checkedSpans, 0):]
 }
 
 // dense reports whether each of a segment's batches starts where the one before ends.

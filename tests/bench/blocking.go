@@ -54,8 +54,10 @@ func (s *blockingSocket) Read(into []byte) (int, error) {
 }
 
 func (s *blockingSocket) Write(bytes []byte) (sent int, err error) {
-	for n := 0; sent < len(bytes) && err == nil; sent += n {
+	for sent < len(bytes) && err == nil {
+		var n int
 		n, err = s.move("write", unix.SYS_WRITE, bytes[sent:])
+		sent += n
 	}
 	return sent, err
 }
