@@ -41,10 +41,17 @@ type ledger struct {
 type lane struct {
 	topic     string
 	partition int32
-	// checksums has that of each acknowledged batch, by offset. Those from checked on have not been looked for yet.
-	checksums          map[int64]uint32
+	// receipts go by offset. Those from checked on have not been looked for yet.
+	receipts           map[int64]receipt
 	checked, committed int64
 	records, commits   int
+}
+
+// receipt is for an acknowledged batch.
+type receipt struct {
+	checksum uint32
+	bytes    int
+	at       time.Time
 }
 
 // connect returns a client that speaks versions in which topics go by their names.
@@ -65,7 +72,7 @@ func newLedger(ctx context.Context, addr string) (*ledger, error) {
 			return nil, err
 		}
 		for partition := range int32(partitions) {
-			l.lanes = append(l.lanes, &lane{topic: topic, partition: partition, checksums: map[int64]uint32{}})
+			l.lanes = append(l.lanes, &lane{topic: topic, partition: partition, receipts: map[int64]receipt{}})
 		}
 	}
 	return l, nil
@@ -117,7 +124,8 @@ func (n *lane) step(ctx context.Context, client *kgo.Client) error {
 	if err := kerr.ErrorForCode(outcome.ErrorCode); err != nil {
 		return err
 	}
-	if n.checksums[outcome.BaseOffset], n.records = batch.Batch(sent).CRC(), n.records+1; rand.N(20) > 0 {
+	n.receipts[outcome.BaseOffset] = receipt{checksum: batch.Batch(sent).CRC(), bytes: len(sent), at: time.Now()}
+	if n.records++; rand.N(20) > 0 {
 		return nil
 	}
 	var offsets kadm.Offsets
@@ -172,13 +180,14 @@ func (n *lane) check(ctx context.Context, client *kgo.Client, commit int64) (los
 	if commit < n.committed || end < commit {
 		return 0, fmt.Errorf("offset %d was committed, but the group is at %d and the log ends at %d", n.committed, commit, end)
 	}
-	for offset, acknowledged := range n.checksums {
+	for offset, acknowledged := range n.receipts {
 		switch found, present := stored[offset]; {
-		case offset < n.checked, present && found == acknowledged:
+		case offset < n.checked, present && found == acknowledged.checksum:
 		case present, n.topic == durable:
-			return 0, fmt.Errorf("the acknowledged record at offset %d is lost; the log ends at %d", offset, end)
+			return 0, fmt.Errorf("the %d bytes at offset %d, acknowledged at %s, are lost; the log ends at %d",
+				acknowledged.bytes, offset, acknowledged.at.Format(time.StampMicro), end)
 		default:
-			delete(n.checksums, offset)
+			delete(n.receipts, offset)
 			lost++
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"weir/core/journal"
 	"weir/tests/harness/proc"
 )
 
@@ -41,7 +42,13 @@ func run(ctx context.Context, cuts int) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	defer func() {
+		if err == nil || ctx.Err() != nil {
+			err = errors.Join(err, os.RemoveAll(dir))
+		} else {
+			err = fmt.Errorf("%w\n%s keeps the disk, the broker's log, and the journal as the last cut left it", err, dir)
+		}
+	}()
 	binary, err := proc.BuildWeir(ctx, dir, false)
 	if err != nil {
 		return err
@@ -95,6 +102,7 @@ func cutOnce(ctx context.Context, disk *scratch, server *proc.Server, l *ledger)
 		return err
 	}
 	time.Sleep(rand.N(200 * time.Millisecond))
+	began := time.Now()
 	err = disk.cutPower()
 	// The broker outlives its disk for a moment, in which it must acknowledge nothing new under `durable`.
 	time.Sleep(10 * time.Millisecond)
@@ -105,8 +113,16 @@ func cutOnce(ctx context.Context, disk *scratch, server *proc.Server, l *ledger)
 	if err := disk.remount(); err != nil {
 		return err
 	}
+	// Recovery overwrites a torn tail, which is the evidence if a record is lost.
+	kept := filepath.Join(filepath.Dir(disk.image), journal.Dir)
+	if err := errors.Join(os.RemoveAll(kept), os.CopyFS(kept, os.DirFS(filepath.Join(server.DataDir, journal.Dir)))); err != nil {
+		return err
+	}
 	if err := server.Start(ctx); err != nil {
 		return err
 	}
-	return l.checkNew(ctx)
+	if err := l.checkNew(ctx); err != nil {
+		return fmt.Errorf("%w; the cut began at %s", err, began.Format(time.StampMicro))
+	}
+	return nil
 }
