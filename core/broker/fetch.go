@@ -26,9 +26,8 @@ type FetchRequest struct {
 	// ByID says that the topics go by their ids. Fetch then fills in their names.
 	ByID   bool
 	Topics []FetchTopic
-	// Early, if set, may be called with the results filled in, by the goroutine that committed them, before Fetch
-	// returns. It must not block.
-	Early func()
+	// Early, if set, lets the goroutine that commits the records give the reply. It is the same for every use.
+	Early EarlyReplier
 
 	space []byte
 	// charged is what the space has added to the broker's copied.
@@ -40,6 +39,7 @@ type FetchRequest struct {
 
 	broker  *Broker
 	session *Session
+	metered bool // a quota applies, so the reply has to say how long to pause
 	began   time.Time
 	waited  time.Duration
 	parking

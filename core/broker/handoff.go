@@ -30,7 +30,7 @@ type handoffs struct {
 	blockers map[string]route.Blocker
 	// since has, for each group that has been held, when it began to wait for a generation's cut.
 	since    map[string]heldSince
-	watchers []chan<- struct{}
+	watchers []*log.Watcher
 }
 
 type heldSince struct {
@@ -57,18 +57,18 @@ func (h *handoffs) changedFor(group string) {
 func (h *handoffs) wake() {
 	h.version.Add(1)
 	for _, watcher := range h.watchers {
-		log.Signal(watcher)
+		watcher.Signal()
 	}
 	h.watchers = nil
 }
 
-func (h *handoffs) watch(watcher chan<- struct{}) {
+func (h *handoffs) watch(watcher *log.Watcher) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.watchers = append(h.watchers, watcher)
 }
 
-func (h *handoffs) unwatch(watcher chan<- struct{}) {
+func (h *handoffs) unwatch(watcher *log.Watcher) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if i := slices.Index(h.watchers, watcher); i >= 0 {

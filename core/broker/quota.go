@@ -75,11 +75,10 @@ func (b *Broker) FetchWithinQuota(ctx context.Context, s *Session, r *FetchReque
 	if b.quotas.InUse() {
 		rate = b.quotas.Rate(s.client(), quota.Fetch)
 	}
-	if rate == 0 {
+	if r.metered = rate != 0; !r.metered {
 		b.Fetch(ctx, s, r)
 		return 0
 	}
-	r.Early = nil // the reply has to say how long to pause
 	r.MaxBytes = int32(min(float64(r.MaxBytes), rate*quota.Burst.Seconds()))
 	b.Fetch(ctx, s, r)
 	var bytes int64

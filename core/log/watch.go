@@ -6,6 +6,23 @@ type Watcher struct {
 	Wake chan struct{}
 	// Serve, if set, does what the watcher would do on waking, and then signals Wake.
 	Serve func()
+	// Rouse, if set, follows a signal, for a watcher that may be asleep elsewhere than on Wake. It must not block.
+	Rouse func()
+}
+
+// Signal wakes the watcher.
+func (w *Watcher) Signal() {
+	if w.Note(); w.Rouse != nil {
+		w.Rouse()
+	}
+}
+
+// Note leaves a signal in Wake, unless one is there, and rouses nobody.
+func (w *Watcher) Note() {
+	select {
+	case w.Wake <- struct{}{}:
+	default:
+	}
 }
 
 // watchers are those who wait for a log's next commit. Each comes and goes in constant time, however many there are.
@@ -22,7 +39,7 @@ func (l *Log) Watch(watcher *Watcher, seen int64) (place int32) {
 	defer l.mu.Unlock()
 	w := &l.watchers
 	if l.committed.offset != seen {
-		Signal(watcher.Wake)
+		watcher.Signal()
 		return 0
 	}
 	if last := len(w.vacant) - 1; last >= 0 {
@@ -57,7 +74,7 @@ func (l *Log) Wake() {
 func (l *Log) wake() {
 	for _, watcher := range l.watchers.places {
 		if watcher != nil {
-			Signal(watcher.Wake)
+			watcher.Signal()
 		}
 	}
 	l.watchers.reset()
@@ -80,13 +97,5 @@ func (w *watchers) reset() {
 	clear(w.places)
 	if w.places, w.vacant = w.places[:0], w.vacant[:0]; cap(w.places) > keptPlaces {
 		*w = watchers{}
-	}
-}
-
-// Signal wakes a watcher, unless a signal already waits in its buffer.
-func Signal(watcher chan<- struct{}) {
-	select {
-	case watcher <- struct{}{}:
-	default:
 	}
 }

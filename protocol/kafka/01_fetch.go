@@ -79,13 +79,6 @@ func (c *conn) composeFetched() {
 	c.out.pending = call.appendReply(c.out.pending)
 }
 
-// replyEarly runs on a producer's goroutine while this connection's waits, and leaves to that one what would block.
-func (c *conn) replyEarly() {
-	if c.composeFetched(); len(c.fetching.splices) == 0 {
-		c.out.offer()
-	}
-}
-
 // decode leaves out the end, which concerns racks and followers.
 func (call *fetchCall) decode(body []byte, known *names) error {
 	const leastTopicBytes, leastPartitionBytes = 3, 16

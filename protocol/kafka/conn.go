@@ -37,8 +37,8 @@ type conn struct {
 	fetching *fetchCall // reused from one Fetch to the next
 	// fetchSession outlives a quiet spell, in which a consumer may just be busy.
 	fetchSession fetchSession
-	early        func() // replyEarly, if the socket can be written without blocking
-	fetchShare   int64  // of the budget for wide Fetches
+	early        broker.EarlyReplier // nil unless the socket can be written without blocking
+	fetchShare   int64               // of the budget for wide Fetches
 
 	place    place
 	throttle time.Duration // what a quota asks before the next request
@@ -52,7 +52,7 @@ func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
 	c.fetchSession.budget = &s.fetchSessions
 	c.out.open(socket, stream)
 	if c.out.offerer != nil {
-		c.early = c.replyEarly
+		c.early = &earlyReplier{conn: c}
 	}
 	c.pipeline.open(c)
 	return c

@@ -11,6 +11,12 @@ import (
 	"weir/tests/harness"
 )
 
+type earlyReplier struct{ replied bool }
+
+func (e *earlyReplier) ReplyEarly() bool   { e.replied = true; return true }
+func (*earlyReplier) Doze(<-chan struct{}) {}
+func (*earlyReplier) Rouse()               {}
+
 func TestAProducerAnswersAWaitingFetchOnlyIfThatIsLittleWork(t *testing.T) {
 	for name, test := range map[string]struct {
 		partitions          int32
@@ -33,9 +39,9 @@ func TestAProducerAnswersAWaitingFetchOnlyIfThatIsLittleWork(t *testing.T) {
 				harness.Must(t, c.send("t", partition, records))
 				return int64(len(records))
 			}
-			early, wanted := false, make([]broker.FetchPartition, test.partitions)
+			early, wanted := new(earlyReplier), make([]broker.FetchPartition, test.partitions)
 			request := &broker.FetchRequest{
-				MaxWait: time.Minute, MinBytes: 1, MaxBytes: 1 << 20, Early: func() { early = true },
+				MaxWait: time.Minute, MinBytes: 1, MaxBytes: 1 << 20, Early: early,
 				Topics: []broker.FetchTopic{{Name: "t", Partitions: wanted}},
 			}
 			for i := range wanted {
@@ -48,8 +54,8 @@ func TestAProducerAnswersAWaitingFetchOnlyIfThatIsLittleWork(t *testing.T) {
 			synctest.Wait()
 			sent := send(0)
 			synctest.Wait()
-			if got := wanted[0].Records.Length; got != sent || early != test.byProducer {
-				t.Errorf("%s: the Fetch has %d of %d bytes; answered by the producer: %v", name, got, sent, early)
+			if got := wanted[0].Records.Length; got != sent || early.replied != test.byProducer {
+				t.Errorf("%s: the Fetch has %d of %d bytes; answered by the producer: %v", name, got, sent, early.replied)
 			}
 		})
 	}
