@@ -21,7 +21,8 @@ const (
 
 // promptDeletion makes Kafka remove a deleted topic's files at once. By default it does so a minute later,
 // which would fill the disk and fall into someone's timed run.
-var promptDeletion = []string{"log.segment.delete.delay.ms=0", "log.initial.task.delay.ms=0"}
+// Kafka also looks for such files at this interval, so at 0 it would spend CPU time on that every millisecond.
+var promptDeletion = []string{"log.segment.delete.delay.ms=500", "log.initial.task.delay.ms=0"}
 
 // broker is a running Kafka or Weir.
 type broker struct {
