@@ -8,11 +8,13 @@ import (
 )
 
 const (
-	// A memo starts small, and grows fourfold each time that it has missed as many keys as it has room for.
-	fewestBuckets = 1 << 7
-	mostBuckets   = 1 << 19
+	// A bucket of this many entries is one line of the processor's cache.
+	ways = 4
+	// A memo starts small, and grows fourfold each time that it has missed half as many keys as it has room for.
+	fewestBuckets = 1 << 6
+	mostBuckets   = 1 << 18
 	// allMemoBuckets bounds the memos of all topics together, at 64 MiB.
-	allMemoBuckets = 1 << 21
+	allMemoBuckets = 1 << 20
 	// A memo that cannot grow, and misses most keys, is passed over for this many times as many keys as it has missed.
 	restFactor = 16
 
@@ -31,7 +33,7 @@ type Memo struct {
 	asked, missed, resting atomic.Int64
 }
 
-type memoTable struct{ buckets [][2]memoEntry }
+type memoTable struct{ buckets [][ways]memoEntry }
 
 type memoEntry struct{ high, low atomic.Uint64 }
 
@@ -58,7 +60,8 @@ func (m *Memo) grow(from *memoTable, buckets int) bool {
 	if buckets > mostBuckets || memoBuckets.Load()+int64(buckets) > allMemoBuckets {
 		return false
 	}
-	table := &memoTable{buckets: make([][2]memoEntry, buckets)}
+	table := &memoTable{buckets: make([][ways]memoEntry, buckets)}
+	preferHugePages(table.buckets)
 	memoBuckets.Add(int64(buckets))
 	runtime.AddCleanup(table, func(buckets int64) { memoBuckets.Add(-buckets) }, int64(buckets))
 	m.table.CompareAndSwap(from, table)
@@ -68,7 +71,7 @@ func (m *Memo) grow(from *memoTable, buckets int) bool {
 func (m *Memo) tally(t *memoTable, asked, missed int) {
 	allAsked, allMissed := m.asked.Add(int64(asked)), m.missed.Add(int64(missed))
 	// One that is at its largest gets a while to fill.
-	enough := int64(len(t.buckets))
+	enough := int64(len(t.buckets)) * ways / 2
 	if len(t.buckets) == mostBuckets {
 		enough *= 4
 	}
@@ -81,14 +84,15 @@ func (m *Memo) tally(t *memoTable, asked, missed int) {
 	}
 }
 
-func (t *memoTable) bucket(hash xxh3.Uint128) *[2]memoEntry {
+func (t *memoTable) bucket(hash xxh3.Uint128) *[ways]memoEntry {
 	return &t.buckets[hash.Hi&uint64(len(t.buckets)-1)]
 }
 
 func (t *memoTable) find(hash xxh3.Uint128) (Destination, bool) {
 	bucket := t.bucket(hash)
-	for i := range bucket {
-		if low := bucket[i].low.Load(); (low^hash.Lo)>>answerBits == 0 && bucket[i].high.Load() == hash.Hi {
+	for i := range uint64(ways) {
+		entry := &bucket[(hash.Lo+i)%ways] // in the order of store, so that the first is nearly always the one
+		if low := entry.low.Load(); (low^hash.Lo)>>answerBits == 0 && entry.high.Load() == hash.Hi {
 			return Destination{Partition: int32(low & answerMask >> 1), Moved: low&1 != 0}, true
 		}
 	}
@@ -97,9 +101,9 @@ func (t *memoTable) find(hash xxh3.Uint128) (Destination, bool) {
 
 func (t *memoTable) store(hash xxh3.Uint128, to Destination) {
 	bucket := t.bucket(hash)
-	entry := &bucket[hash.Lo&1]
-	if entry.high.Load() != 0 && bucket[hash.Lo&1^1].high.Load() == 0 {
-		entry = &bucket[hash.Lo&1^1]
+	entry := &bucket[hash.Lo%ways]
+	for i := uint64(1); i <= ways && entry.high.Load() != 0; i++ {
+		entry = &bucket[(hash.Lo+i)%ways] // a full bucket leads back to the first
 	}
 	entry.low.Store(hash.Lo&^answerMask | uint64(to.Partition)<<1 | uint64(flagIf(to.Moved, 1)))
 	entry.high.Store(hash.Hi)

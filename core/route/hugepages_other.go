@@ -1,0 +1,5 @@
+//go:build !linux
+
+package route
+
+func preferHugePages[T any]([]T) {}
