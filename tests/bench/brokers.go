@@ -19,9 +19,9 @@ const (
 	weirName  = "weir"
 )
 
-// promptDeletion makes Kafka remove a deleted topic's files at once. By default it does so a minute later,
-// which would fill the disk and fall into someone's timed run.
-// Kafka also looks for such files at this interval, so at 0 it would spend CPU time on that every millisecond.
+// promptDeletion makes Kafka remove a deleted topic's files soon. By default it does so a minute later, which would
+// fill the disk and fall into someone's timed run. Without any delay it would look for them every millisecond, and be
+// charged for that.
 var promptDeletion = []string{"log.segment.delete.delay.ms=500", "log.initial.task.delay.ms=0"}
 
 // broker is a running Kafka or Weir.
