@@ -16,11 +16,12 @@ type tail struct {
 	broker             *harness.Broker
 	consumer, producer *wire
 	offset             int64
+	minBytes           int32
 }
 
 func (c *tail) beginWait(millis int32) {
 	request := wireFetch("t", c.offset)
-	request.MinBytes, request.MaxWaitMillis = 1, millis
+	request.MinBytes, request.MaxWaitMillis = c.minBytes, millis
 	c.consumer.send(request)
 	time.Sleep(5 * time.Millisecond) // nothing shows that the wait has begun
 }
@@ -34,6 +35,8 @@ func (c *tail) produce(valueBytes int) (batchBytes int) {
 
 func (c *tail) expect(batchBytes int, err error) {
 	c.t.Helper()
+	// The broker looks up from a socket every 30 s, which would hide a lost wake-up.
+	harness.Must(c.t, c.consumer.SetReadDeadline(time.Now().Add(15*time.Second)))
 	response := kmsg.FetchResponse{Version: 12}
 	c.consumer.receive(&response)
 	wireCode(c.t, response.Topics[0].Partitions[0].ErrorCode, err)
@@ -50,6 +53,11 @@ func TestWireAFetchAfterAnEarlyReplyEndsLikeAnyOther(t *testing.T) {
 				c.beginWait(forever)
 				c.expect(c.produce(valueBytes), nil)
 			}
+		},
+		"with enough bytes": func(c *tail) {
+			c.minBytes = 500
+			c.beginWait(forever)
+			c.expect(c.produce(10)+c.produce(600), nil)
 		},
 		"when its time is up": func(c *tail) {
 			began := time.Now()
@@ -80,7 +88,7 @@ func TestWireAFetchAfterAnEarlyReplyEndsLikeAnyOther(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			broker := harness.Start(t)
 			broker.CreateTopic("t", 1, "flush.policy=os")
-			c := &tail{t: t, broker: broker, consumer: dialWire(t, broker), producer: dialWire(t, broker)}
+			c := &tail{t: t, broker: broker, consumer: dialWire(t, broker), producer: dialWire(t, broker), minBytes: 1}
 			for range 3 {
 				c.beginWait(forever)
 				c.expect(c.produce(10), nil)

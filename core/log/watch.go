@@ -4,7 +4,7 @@ package log
 type Watcher struct {
 	// Wake needs a buffer.
 	Wake chan struct{}
-	// Serve, if set, does what the watcher would do on waking, and then signals Wake.
+	// Serve, if set, does what the watcher would do on waking, and then leaves a signal in Wake.
 	Serve func()
 	// Rouse, if set, follows a signal, for a watcher that may be asleep elsewhere than on Wake. It must not block.
 	Rouse func()

@@ -11,11 +11,11 @@ import (
 	"weir/tests/harness"
 )
 
-type earlyReplier struct{ replied bool }
+type earlyReplier struct{ replied, dozed, roused bool }
 
-func (e *earlyReplier) ReplyEarly() bool   { e.replied = true; return true }
-func (*earlyReplier) Doze(<-chan struct{}) {}
-func (*earlyReplier) Rouse()               {}
+func (e *earlyReplier) ReplyEarly() bool     { e.replied = true; return true }
+func (e *earlyReplier) Doze(<-chan struct{}) { e.dozed = true }
+func (e *earlyReplier) Rouse()               { e.roused = true }
 
 func TestAProducerAnswersAWaitingFetchOnlyIfThatIsLittleWork(t *testing.T) {
 	for name, test := range map[string]struct {
@@ -56,6 +56,14 @@ func TestAProducerAnswersAWaitingFetchOnlyIfThatIsLittleWork(t *testing.T) {
 			synctest.Wait()
 			if got := wanted[0].Records.Length; got != sent || early.replied != test.byProducer {
 				t.Errorf("%s: the Fetch has %d of %d bytes; answered by the producer: %v", name, got, sent, early.replied)
+			}
+			wanted[0].Offset++
+			go c.Fetch(t.Context(), c.Connect("consumer"), request)
+			synctest.Wait()
+			send(0)
+			synctest.Wait()
+			if early.dozed != test.byProducer || (early.dozed && early.roused) {
+				t.Errorf("%s: in the next Fetch, the connection's goroutine dozed: %v, and was roused: %v", name, early.dozed, early.roused)
 			}
 		})
 	}
