@@ -1,10 +1,6 @@
 package kafka
 
-import (
-	"errors"
-	"os"
-	"sync"
-)
+import "sync"
 
 // earlyReplier lets a producer's goroutine answer the connection's waiting Fetch. The connection's own goroutine waits
 // on the socket meanwhile, so that no thread is woken until the client sends again.
@@ -23,36 +19,28 @@ func (e *earlyReplier) ReplyEarly() (sent bool) {
 	return len(e.out.pending) == 0
 }
 
-// Doze keeps what it reads for the next request, whose read also meets the end of the connection again.
+// Doze keeps what it reads for the next request. That one's read meets any error again, and takes a deadline that has
+// passed for its first tick.
 func (e *earlyReplier) Doze(wake <-chan struct{}) {
-	in := &e.in
-	if in.buffered() > 0 {
-		return
-	}
 	e.setDozing(true)
-	var err error
-	if len(wake) == 0 {
+	defer e.setDozing(false)
+	if in := &e.in; in.buffered() == 0 && len(wake) == 0 {
 		in.start = 0
-		in.end, err = in.reader.Read(in.space[:])
-	}
-	if roused := !e.setDozing(false); roused || errors.Is(err, os.ErrDeadlineExceeded) {
-		_ = in.armTick() // the Fetch sees a shutdown for itself
+		in.end, _ = in.reader.Read(in.space[:])
 	}
 }
 
-func (e *earlyReplier) setDozing(dozing bool) (was bool) {
+func (e *earlyReplier) setDozing(dozing bool) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	was, e.dozing = e.dozing, dozing
-	return was
+	e.dozing = dozing
 }
 
-// Rouse interrupts only a doze, since any other read would take that for a tick.
+// Rouse interrupts only a doze, since any other read would count that as a further tick.
 func (e *earlyReplier) Rouse() {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.dozing {
-		e.dozing = false
 		e.in.interrupt()
 	}
 }
