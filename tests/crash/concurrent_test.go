@@ -17,6 +17,7 @@ import (
 	"weir/core/clock"
 	"weir/core/vfs"
 	"weir/tests/harness"
+	"weir/tests/harness/dice"
 )
 
 // laggingDisk lets other goroutines run around each sync. What they write just after it is not covered by it.
@@ -53,7 +54,7 @@ type racer struct {
 }
 
 // race keeps a few requests in flight until one fails.
-func (r *racer) race(b *broker.Broker, random *rand.Rand) {
+func (r *racer) race(b *broker.Broker, random dice.Dice) {
 	s := &server{Broker: b, session: b.Connect("racer")}
 	defer s.session.Close()
 	for failed := false; !failed; {
@@ -101,7 +102,7 @@ func openRacing(t *testing.T, disk *vfs.Sim) *server {
 }
 
 // raceToCut cuts the power at some call, lets the broker outlive its disk, and returns what is left of that.
-func raceToCut(s *server, disk *vfs.Sim, racers []*racer, random *rand.Rand) *vfs.Sim {
+func raceToCut(s *server, disk *vfs.Sim, racers []*racer, random dice.Dice) *vfs.Sim {
 	var callsLeft atomic.Int64
 	callsLeft.Store(1 + random.Int64N(400))
 	left := make(chan *vfs.Sim, 1)
@@ -113,7 +114,7 @@ func raceToCut(s *server, disk *vfs.Sim, racers []*racer, random *rand.Rand) *vf
 	})
 	var racing sync.WaitGroup
 	for _, r := range racers {
-		own := rand.New(rand.NewPCG(random.Uint64(), 0))
+		own := dice.New(random.Uint64(), 0)
 		racing.Go(func() { r.race(s.Broker, own) })
 	}
 	racing.Wait()
@@ -126,7 +127,7 @@ func TestThePromiseHoldsWhileGoroutinesRace(t *testing.T) {
 	const cutsPerSeed, pointsPerSeed = 5, 100
 	acknowledged := 0
 	for seed := range uint64(max(*points/pointsPerSeed, 1)) {
-		disk, random := vfs.NewSim(*firstSeed+seed), rand.New(rand.NewPCG(*firstSeed+seed, 0))
+		disk, random := vfs.NewSim(*firstSeed+seed), dice.New(*firstSeed+seed, 0)
 		s := openRacing(t, disk)
 		var racers []*racer
 		for _, policy := range []string{"durable", "os"} {
