@@ -42,11 +42,10 @@ func run(ctx context.Context, cuts int) (err error) {
 	if err != nil {
 		return err
 	}
+	isEvidence := false
 	defer func() {
-		if err == nil || ctx.Err() != nil {
+		if !isEvidence {
 			err = errors.Join(err, os.RemoveAll(dir))
-		} else {
-			err = fmt.Errorf("%w\n%s keeps the disk, the broker's log, and the journal as the last cut left it", err, dir)
 		}
 	}()
 	binary, err := proc.BuildWeir(ctx, dir, false)
@@ -63,7 +62,11 @@ func run(ctx context.Context, cuts int) (err error) {
 		return err
 	}
 	defer server.Close()
-	return cutRepeatedly(ctx, disk, server, cuts)
+	err = cutRepeatedly(ctx, disk, server, cuts)
+	if isEvidence = err != nil && ctx.Err() == nil; isEvidence {
+		return fmt.Errorf("%w\n%s keeps the disk, the broker's log, and the journal as the last cut left it", err, dir)
+	}
+	return err
 }
 
 func cutRepeatedly(ctx context.Context, disk *scratch, server *proc.Server, cuts int) error {
