@@ -85,6 +85,9 @@ func (b Batch) LeaderEpoch() int32 { return b.int32At(leaderEpochAt) }
 // CRC returns the checksum that the header holds.
 func (b Batch) CRC() uint32 { return binary.BigEndian.Uint32(b[crcAt:]) }
 
+// CutAtChecksum returns the bytes that the checksum leaves out, and then those that it covers.
+func (b Batch) CutAtChecksum() (front, summed []byte) { return b[:attributesAt], b[attributesAt:] }
+
 // Codec returns how the records are compressed.
 func (b Batch) Codec() Codec { return Codec(b[flagsAt] & codecMask) }
 

@@ -48,7 +48,8 @@ const (
 	flagMoved
 )
 
-// uncopiedBytes is the size from which a riding batch is written from where it lies.
+// uncopiedBytes is the size from which a riding batch is written from where it lies, and its own checksum spares
+// the journal from reading it.
 const uncopiedBytes = 2 << 10
 
 func flag(set bool, bit byte) byte {
@@ -59,7 +60,7 @@ func flag(set bool, bit byte) byte {
 }
 
 // encode appends the entry to chunks, with space for what it has to copy. It returns both.
-func (e *appendEntry) encode(chunks [][]byte, space []byte) ([][]byte, []byte) {
+func (e *appendEntry) encode(chunks []journal.Chunk, space []byte) ([]journal.Chunk, []byte) {
 	space = append(space[:0], make([]byte, journal.EntryHeaderSize)...)
 	space = kbin.AppendBool(append(append(space, kindAppend), e.topic[:]...), e.synced)
 	space = kbin.AppendVarint(kbin.AppendVarlong(space, e.millis), int32(len(e.receipts)))
@@ -79,15 +80,16 @@ func (e *appendEntry) encode(chunks [][]byte, space []byte) ([][]byte, []byte) {
 		case len(p.batch) < uncopiedBytes:
 			space = kbin.AppendVarintBytes(space, p.batch)
 		default:
-			space = kbin.AppendVarint(space, int32(len(p.batch)))
-			chunks = append(chunks, space[from:], p.batch)
-			from, outside = len(space), outside+len(p.batch)
+			front, summed := p.batch.CutAtChecksum()
+			space = append(kbin.AppendVarint(space, int32(len(p.batch))), front...)
+			chunks = append(chunks, journal.Chunk{Bytes: space[from:]}, journal.Chunk{Bytes: summed, Summed: true, Sum: p.batch.CRC()})
+			from, outside = len(space), outside+len(summed)
 		}
 	}
 	if from < len(space) {
-		chunks = append(chunks, space[from:])
+		chunks = append(chunks, journal.Chunk{Bytes: space[from:]})
 	}
-	journal.PutEntryHeader(chunks[0], ownerTopics, len(space)+outside-journal.EntryHeaderSize)
+	journal.PutEntryHeader(chunks[0].Bytes, ownerTopics, len(space)+outside-journal.EntryHeaderSize)
 	return chunks, space
 }
 

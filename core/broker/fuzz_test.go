@@ -65,7 +65,7 @@ func FuzzSnapshots(f *testing.F) {
 // FuzzEntries gives any bytes to the decoders of appends, holds and the entries of groups.
 func FuzzEntries(f *testing.F) {
 	chunks, _ := someAppend().encode(nil, nil)
-	f.Add(bytes.Join(chunks, nil)[journal.EntryHeaderSize:])
+	f.Add(chunks[0].Bytes[journal.EntryHeaderSize:])
 	f.Add([]byte("\x06\x02g\x0a\xd0\x0f\x02y\x02p\x02m\x02\x02m\x02i\x02c\x02h\xe0\x5d\xe0\x5d\x02\x02p\x02M\x02A"))
 	f.Fuzz(func(t *testing.T, entry []byte) {
 		var e appendEntry

@@ -40,7 +40,7 @@ type Pipeline struct {
 
 	// The writer's scratch space.
 	spare     []*Ticket
-	chunks    [][]byte
+	chunks    []journal.Chunk
 	borrowers []*log.Log
 
 	mu       sync.Mutex
@@ -150,7 +150,7 @@ func (p *Pipeline) writeGroup(group []*Ticket) {
 		}
 	}
 	for _, chunk := range p.chunks {
-		journalBytes += int64(len(chunk))
+		journalBytes += int64(len(chunk.Bytes))
 	}
 	err := p.Store.Flush(p.borrowers, unflushedBytes)
 	if err == nil {

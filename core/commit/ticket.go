@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"weir/core/journal"
 	"weir/core/log"
 )
 
@@ -13,7 +14,7 @@ const overlapBytes = 128 << 10
 // Ticket is an entry on its way to being committed. Whoever submits one must see to it that Wait is called.
 type Ticket struct {
 	// Entry is the journal entry, in pieces. A ticket without one only waits for those before it.
-	Entry [][]byte
+	Entry []journal.Chunk
 	// Stream is the topic that the ticket belongs to, if any. A stream's tickets commit in order.
 	Stream *Stream
 	// Marks are committed with the ticket.

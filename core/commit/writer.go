@@ -10,10 +10,10 @@ import (
 const backstopDelay = time.Second
 
 // Entry returns a ticket's Entry for a body, which it copies.
-func Entry(owner journal.Owner, body []byte) [][]byte {
+func Entry(owner journal.Owner, body []byte) []journal.Chunk {
 	entry := append(make([]byte, journal.EntryHeaderSize, journal.EntryHeaderSize+len(body)), body...)
 	journal.PutEntryHeader(entry, owner, len(body))
-	return [][]byte{entry}
+	return []journal.Chunk{{Bytes: entry}}
 }
 
 // SubmitDurable is Submit for a ticket that syncs, and that nobody need wait for.

@@ -50,17 +50,17 @@ func frameSize(entriesSize int) int64 {
 	return int64(frameHeaderSize+entriesSize+frameAlignment-1) &^ (frameAlignment - 1)
 }
 
-func putFrameHeader(header []byte, salt uint32, at, synced Position, entries [][]byte) (size int64) {
+func putFrameHeader(header []byte, salt uint32, at, synced Position, entries []Chunk) (size int64) {
 	length := 0
 	for _, chunk := range entries {
-		length += len(chunk)
+		length += len(chunk.Bytes)
 	}
 	binary.BigEndian.PutUint64(header, uint64(at))
 	binary.BigEndian.PutUint64(header[8:], uint64(synced))
 	binary.BigEndian.PutUint32(header[16:], uint32(length))
 	sum := crc32.Update(salt, castagnoli, header[:20])
 	for _, chunk := range entries {
-		sum = crc32.Update(sum, castagnoli, chunk)
+		sum = chunk.extend(sum)
 	}
 	binary.BigEndian.PutUint32(header[20:], sum)
 	return frameSize(length)

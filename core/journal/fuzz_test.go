@@ -17,7 +17,7 @@ func FuzzFrames(f *testing.F) {
 	disk := vfs.NewSim(1)
 	f.Fuzz(func(t *testing.T, entries, tail []byte) {
 		contents := make([]byte, frameSize(len(entries)))
-		putFrameHeader(contents, 7, 0, 0, [][]byte{entries})
+		putFrameHeader(contents, 7, 0, 0, []Chunk{{Bytes: entries}})
 		copy(contents[frameHeaderSize:], entries)
 		r := replay{fs: disk, salt: 7, apply: func(e Entry) error {
 			if !bytes.Contains(entries, e.Body) {

@@ -36,7 +36,7 @@ type Journal struct {
 	prepared    int64 // the size of the current file
 	writtenBack int64
 	header      [frameHeaderSize]byte
-	chunks      [][]byte
+	vector      [][]byte
 
 	prepareMu sync.Mutex // held while the next file is made; taken before syncMu
 	syncMu    sync.Mutex // held across syncs, and to close a file; taken before fileMu
@@ -60,7 +60,7 @@ func (j *Journal) SetFileBytes(bytes int64) { j.fileBytes.Store(bytes) }
 
 // Write appends one frame, which holds the whole entries that chunks spell out. It survives the process at once, and
 // a power cut after Sync.
-func (j *Journal) Write(chunks [][]byte) error {
+func (j *Journal) Write(chunks []Chunk) error {
 	if len(chunks) == 0 {
 		return nil
 	}
@@ -73,15 +73,18 @@ func (j *Journal) Write(chunks [][]byte) error {
 	}
 	start := j.end.offset()
 	size := putFrameHeader(j.header[:], j.salt, j.end, Position(j.synced.Load()), chunks)
-	j.chunks = append(append(j.chunks[:0], j.header[:]), chunks...)
+	j.vector = append(j.vector[:0], j.header[:])
+	for _, chunk := range chunks {
+		j.vector = append(j.vector, chunk.Bytes)
+	}
 	prepared := max(j.prepared, start+size)
 	if start+size > j.prepared && size < smallFrameBytes {
 		ahead := min(int64(len(zeros)), fileBytes/16+frameAlignment)
-		j.chunks = append(j.chunks, zeros[:ahead])
+		j.vector = append(j.vector, zeros[:ahead])
 		prepared += ahead - frameAlignment
 	}
-	err := j.file.WriteVectorAt(j.chunks, start)
-	clear(j.chunks)
+	err := j.file.WriteVectorAt(j.vector, start)
+	clear(j.vector)
 	if err != nil {
 		return err
 	}
@@ -113,7 +116,7 @@ func (j *Journal) Confirm(synced Position) { j.synced.Store(uint64(synced)) }
 func (j *Journal) Vouch() error {
 	entry := make([]byte, EntryHeaderSize)
 	PutEntryHeader(entry, noOwner, 0)
-	return j.Write([][]byte{entry})
+	return j.Write([]Chunk{{Bytes: entry}})
 }
 
 func createFile(fs vfs.FS, number uint32) (vfs.File, error) {

@@ -57,7 +57,7 @@ func write(t *testing.T, j *journal.Journal, body string) string {
 	t.Helper()
 	entry := append(make([]byte, journal.EntryHeaderSize), body...)
 	journal.PutEntryHeader(entry, 1, len(body))
-	check(t, j.Write([][]byte{entry[:3], entry[3:]}))
+	check(t, j.Write([]journal.Chunk{{Bytes: entry[:3]}, {Bytes: entry[3:]}}))
 	return body
 }
 
