@@ -145,7 +145,7 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 	b.pipeline.Submit(ticket)
 }
 
-// directBytes is the size from which a batch goes straight to its segment, with backlog bytes a partition unsynced.
+// directBytes is the size from which a batch goes straight to its segment, if a sync covers backlog bytes a partition.
 func (t Tuning) directBytes(synced bool, backlog int64) int {
 	const backlogBatches = 4
 	switch {

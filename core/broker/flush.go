@@ -12,8 +12,8 @@ import (
 )
 
 // decideFlush asks the topic's flush policy about a ticket that is about to be submitted, and returns the bytes that
-// are unsynced with it. It needs the topic's lock.
-func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, acks int16) (unsyncedBytes int64) {
+// its sync can be expected to cover. It needs the topic's lock.
+func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, acks int16) (backlog int64) {
 	unsynced := b.pipeline.Unsynced(&t.stream)
 	state := policy.Unsynced{
 		Bytes: unsynced.Bytes + ticket.Bytes, Records: unsynced.Records + ticket.Records,
@@ -36,7 +36,8 @@ func (b *Broker) decideFlush(t *topic, view *topicView, ticket *commit.Ticket, a
 	if ticket.Patient || (!plan.Wait && plan.SyncWithin >= 0) {
 		b.syncBy(t, ticket.At.Add(plan.Delay()))
 	}
-	return state.Bytes
+	// Each sync empties the backlog, so the first tickets after it go by the syncs before.
+	return max(state.Bytes, unsynced.Lately)
 }
 
 // withFloor makes a plan at least as strict as flush.messages and flush.ms. As on Kafka, the write that reaches

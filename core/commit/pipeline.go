@@ -10,7 +10,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -224,11 +223,7 @@ func (p *Pipeline) sync() {
 		p.confirm(round.upTo)
 	}
 	for s, covered := range round.streams {
-		if s.synced = covered; s.synced == s.submitted {
-			s.oldest = time.Time{}
-		} else {
-			s.oldest = began
-		}
+		s.noteSynced(covered, began)
 	}
 	for _, t := range round.tickets {
 		if s := t.Stream; s != nil && s.lastWaiting == t {

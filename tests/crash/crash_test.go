@@ -132,32 +132,3 @@ func logf(format string, args ...any) {
 		fmt.Printf(format+"\n", args...)
 	}
 }
-
-func TestABackloggedDurableTopicWritesItsRecordsOnce(t *testing.T) {
-	const count, size = 200, 16 << 10
-	for seed := range uint64(5) {
-		s := newShop(t, vfs.NewSim(seed), broker.Tuning{})
-		s.create("t", nil)
-		requests := make([]broker.ProduceRequest, count)
-		for number := range requests {
-			batches := []broker.ProduceBatch{{Records: oneRecord(anonymous, -1, number, size)}}
-			requests[number] = broker.ProduceRequest{Acks: -1, Topics: []broker.ProduceTopic{{Name: "t", Batches: batches}}}
-			s.Produce(s.session, &requests[number])
-		}
-		for number := range requests {
-			requests[number].Wait()
-			s.must(requests[number].Topics[0].Batches[0].Err)
-		}
-		journaled := 0
-		for _, contents := range files(s.disk, "journal") {
-			journaled += len(contents)
-		}
-		if journaled > count*size/2 {
-			t.Fatalf("the journal took %d of %d bytes", journaled, count*size)
-		}
-		s.disk = s.disk.PowerCut()
-		if s.start(); s.numbers("t", 0) != count {
-			t.Fatalf("seed %d: %d of %d acknowledged records are left", seed, s.numbers("t", 0), count)
-		}
-	}
-}

@@ -73,3 +73,54 @@ func withoutNewestTimestamp(encoded []byte) []byte {
 	clear(encoded[newestTimestampAt:][:8])
 	return raw.Numbered(encoded, -1) // which redoes the checksum
 }
+
+func TestABackloggedDurableTopicWritesItsRecordsOnce(t *testing.T) {
+	const count, size = 200, 16 << 10
+	for seed := range uint64(5) {
+		s := newShop(t, vfs.NewSim(seed), broker.Tuning{})
+		s.create("t", nil)
+		sent := 0
+		journaledBy := func(requests int) int {
+			before := s.journaled()
+			s.sendTogether("t", sent, requests, size)
+			sent += requests
+			return s.journaled() - before
+		}
+		if journaled := journaledBy(count); journaled > count*size/2 {
+			t.Fatalf("the journal took %d of the first %d bytes", journaled, count*size)
+		}
+		if journaled := journaledBy(count); journaled > 2*size {
+			t.Fatalf("the journal took %d of the next %d bytes", journaled, count*size)
+		}
+		journaledBy(1)
+		journaledBy(1)
+		if journaled := journaledBy(1); journaled < size {
+			t.Fatalf("with the backlog gone, the journal took only %d bytes of a batch of %d", journaled, size)
+		}
+		s.disk = s.disk.PowerCut()
+		if s.start(); s.numbers("t", 0) != sent {
+			t.Fatalf("seed %d: %d of %d acknowledged records are left", seed, s.numbers("t", 0), sent)
+		}
+	}
+}
+
+// sendTogether stores count numbers from first on, each in a request of its own, and waits for none before the last is sent.
+func (s *shop) sendTogether(topic string, first, count, size int) {
+	s.t.Helper()
+	requests := make([]*broker.ProduceRequest, count)
+	for i := range requests {
+		requests[i], _ = s.submit(topic, 0, oneRecord(anonymous, -1, first+i, size))
+	}
+	for _, r := range requests {
+		r.Wait()
+		s.must(r.Topics[0].Batches[0].Err)
+	}
+}
+
+// journaled returns the bytes in the journal, less the zeros that it writes ahead.
+func (s *shop) journaled() (size int) {
+	for _, contents := range files(s.disk, "journal") {
+		size += len(bytes.TrimRight(contents, "\x00"))
+	}
+	return size
+}
