@@ -27,6 +27,7 @@ func (b *Broker) appendSent(s *Session, t *topic, a *appending, acks int16, now 
 	}
 	var holds []byte
 	if a.view.router != nil {
+		s.routes = true
 		holds = t.aligner.Align(&a.work, s.origin(), b.terms(a.view, now))
 		b.watchHolds(t)
 	}

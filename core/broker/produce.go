@@ -136,6 +136,13 @@ func (r *ProduceRequest) WaitsForSync() bool {
 	return slices.ContainsFunc(r.appends, func(a *appending) bool { return a.ticket.Sync })
 }
 
+// SyncsPromptly reports whether a request waits for a sync, and its session can afford to read nothing meanwhile.
+// One that writes to a routed topic never can: should the disk stall, its unread lanes would pass for drained.
+func (b *Broker) SyncsPromptly(s *Session, r *ProduceRequest) bool {
+	patient := func(a *appending) bool { return a.ticket.Patient }
+	return !s.routes && r.WaitsForSync() && !slices.ContainsFunc(r.appends, patient) && b.pipeline.SyncsPromptly()
+}
+
 // Ready reports whether Wait would return at once.
 func (r *ProduceRequest) Ready() bool {
 	return !slices.ContainsFunc(r.appends, func(a *appending) bool { return !a.ticket.Done() })

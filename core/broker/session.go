@@ -24,6 +24,8 @@ type Session struct {
 	fetchesFor string
 	// attended are the groups that the client believes it is a member of.
 	attended map[attendance]struct{}
+	// routes is set once the session has written to a routed topic.
+	routes bool
 	// routed has the ids of the routed topics that the session has written to while there were quotas.
 	routed map[[16]byte]struct{}
 }

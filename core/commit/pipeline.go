@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -18,6 +19,9 @@ import (
 	"weir/core/journal"
 	"weir/core/log"
 )
+
+// promptSync is how long a sync may take for its waiter to put off other work meanwhile.
+const promptSync = time.Millisecond
 
 // Options configure a Pipeline.
 type Options struct {
@@ -34,6 +38,7 @@ type Pipeline struct {
 	writeTurn, syncTurn chan struct{}
 	failed              chan struct{}
 	syncs               atomic.Int64
+	slow                atomic.Bool // whether the last sync took promptSync or longer
 	gatherer            gatherer
 	preparing           atomic.Bool // whether the journal's next file is being seen to
 
@@ -216,6 +221,7 @@ func (p *Pipeline) sync() {
 	if err := p.Store.Sync(round.logs, p.Journal.Sync); err != nil {
 		p.Fail(err)
 	}
+	p.slow.Store(p.Clock.Now().Sub(began) >= promptSync)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -331,6 +337,9 @@ func (p *Pipeline) Stop() {
 
 // Syncs returns how many rounds of syncing there have been.
 func (p *Pipeline) Syncs() int64 { return p.syncs.Load() }
+
+// SyncsPromptly reports whether a sync could begin now, and the last took less than promptSync.
+func (p *Pipeline) SyncsPromptly() bool { return len(p.syncTurn) == 0 && !p.slow.Load() }
 
 // Written returns the end of what has been written to the journal.
 func (p *Pipeline) Written() journal.Position {

@@ -59,10 +59,13 @@ func (c *conn) produce(r request) error {
 	}
 	call.throttle = c.throttle
 	quick := call.refusal != nil || call.isSmall() && !call.request.WaitsForSync()
-	if quick && c.in.buffered() == 0 && c.pipeline.empty() {
+	if quick && c.in.buffered() == 0 && len(c.burst.calls) == 0 && c.pipeline.empty() {
 		return c.flushThen(c.finishProduce(call))
 	}
-	c.pipeline.push(call)
+	if !c.joinBurst(call) {
+		c.handOnBurst()
+		c.pipeline.push(call)
+	}
 	return nil
 }
 

@@ -43,7 +43,7 @@ func sizeClass(size int) int {
 }
 
 // take returns a buffer of size bytes, which still hold whatever its last user left there.
-func (p *bufferPool) take(ctx context.Context, size int, counted bool) (*buffer, error) {
+func (p *bufferPool) take(ctx context.Context, size int, counted bool, beforeWaiting func()) (*buffer, error) {
 	class, capacity := sizeClass(size), size
 	if class <= largestClass {
 		capacity = 1 << class
@@ -55,6 +55,7 @@ func (p *bufferPool) take(ctx context.Context, size int, counted bool) (*buffer,
 			budget = p.large
 		}
 		if !budget.TryAcquire(charge) {
+			beforeWaiting()
 			if err := p.await(ctx, budget, charge); err != nil {
 				return nil, err
 			}

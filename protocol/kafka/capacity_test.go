@@ -12,18 +12,15 @@ import (
 	"weir/core/broker"
 	"weir/core/catalog"
 	"weir/core/clock"
-	"weir/core/policy"
 	"weir/core/vfs"
+	"weir/plugins"
 )
-
-type noPlugins struct{ policy.Host }
-
-func (noPlugins) Bundled() map[string]policy.Module { return nil }
 
 func simulatedServer(t testing.TB, limits catalog.Limits) *Server {
 	logger := slog.New(slog.DiscardHandler)
 	b, err := broker.Open(broker.Options{
-		FS: vfs.NewSim(1), Clock: clock.NewSim(time.Unix(1, 0)), Plugins: noPlugins{}, Logger: logger, Limits: limits, Tuning: broker.Tuning{Parallelism: 1},
+		FS: vfs.NewSim(1), Clock: clock.NewSim(time.Unix(1, 0)), Plugins: plugins.NewHost(plugins.Options{}), Logger: logger,
+		Limits: limits, Tuning: broker.Tuning{Parallelism: 1},
 	})
 	if err != nil {
 		t.Fatal(err)

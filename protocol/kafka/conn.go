@@ -27,6 +27,7 @@ type conn struct {
 	cancel context.CancelFunc
 
 	in       input
+	burst    burst
 	pipeline pipeline
 	// out belongs to the pipeline while that has replies to give, and otherwise to the reading goroutine.
 	out output
@@ -49,6 +50,8 @@ func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
 	c.ctx, c.cancel = context.WithCancel(s.stopping)
 	stream := streamOf(socket)
 	c.in.socket, c.in.reader, c.in.stopping, c.in.onQuiet = socket, stream, c.ctx, c.shed
+	c.in.inspector, _ = stream.(inspector)
+	c.in.onShortage = c.handOnBurst
 	c.fetchSession.budget = &s.fetchSessions
 	c.out.open(socket, stream)
 	if c.out.offerer != nil {
@@ -69,12 +72,13 @@ func (c *conn) serve() {
 			c.sitOutThrottle()
 		}
 	}
-	c.pipeline.drain()
+	c.answerAll()
 	c.pipeline.retire()
 	c.abort(err)
 }
 
 func (c *conn) serveRequest() error {
+	c.answerBurstUnless(sizeBytes + minHeaderBytes)
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
@@ -88,9 +92,10 @@ func (c *conn) serveRequest() error {
 	// A small request is not counted against the budget, so that heartbeats never queue behind bulk data.
 	counted := sizeBytes+size > inputBytes
 	if h.key == kmsg.Produce {
+		c.answerBurstUnless(sizeBytes + size)
 		counted = c.pipeline.awaitRoom() >= fewRequests || counted
 	} else {
-		c.pipeline.drain()
+		c.answerAll()
 	}
 	r, err := c.readFrame(h, size, counted)
 	if err != nil {
@@ -99,6 +104,12 @@ func (c *conn) serveRequest() error {
 	c.noteServed()
 	defer c.noteServed() // again, since the request may be a login
 	return c.server.apis[h.key].serve(c, r)
+}
+
+// answerAll returns once every request that has been read is answered.
+func (c *conn) answerAll() {
+	c.answerBurst()
+	c.pipeline.drain()
 }
 
 // shed lets go of what a quiet connection does not need.

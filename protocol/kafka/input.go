@@ -32,13 +32,21 @@ type input struct {
 	reader   io.Reader // of socket
 	stopping context.Context
 	onQuiet  func() // called when a whole tick has passed without a request
-	pace     pace   // of the request being read into a counted buffer
+	// onShortage is called before a wait for a buffer.
+	onShortage func()
+	inspector  inspector // reader again, if it is one
+	pace       pace      // of the request being read into a counted buffer
 
 	space      [inputBytes]byte
 	start, end int // the unread part of space
 }
 
 func (in *input) buffered() int { return in.end - in.start }
+
+// has reports whether so many bytes can be read without waiting. It needs an inspector.
+func (in *input) has(count int) bool {
+	return in.buffered() >= count || in.buffered()+in.inspector.unread() >= count
+}
 
 // awaitRequest waits for the first byte of a request.
 func (in *input) awaitRequest() error {
@@ -81,7 +89,7 @@ func (in *input) take(pool *bufferPool, size int, counted bool) (*buffer, error)
 			return nil, err
 		}
 	}
-	b, err := pool.take(in.stopping, size, counted)
+	b, err := pool.take(in.stopping, size, counted, in.onShortage)
 	if err != nil {
 		return nil, err
 	}

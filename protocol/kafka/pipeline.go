@@ -17,7 +17,7 @@ const togetherBytes = 1 << 20
 
 // pipeline lets a connection read its next request while earlier Produce requests wait for the disk.
 // Its goroutine starts when first needed, writes the replies in order, and retires when the connection goes quiet.
-// All methods but run are for the reading goroutine.
+// All methods but run and answer are for the reading goroutine.
 type pipeline struct {
 	conn *conn
 	pace pace // of the replies being written, behind which requests hold their buffers
@@ -66,17 +66,34 @@ func (p *pipeline) drain() {
 	}
 }
 
-func (p *pipeline) push(call *produceCall) {
+func (p *pipeline) push(calls ...*produceCall) {
+	if len(calls) == 0 {
+		return
+	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.queue = append(p.queue, call)
-	p.requests++
-	p.bytes += call.size
+	p.queue = append(p.queue, calls...)
+	p.count(calls)
 	if !p.running {
 		p.running = true
 		p.runner.Go(p.run)
 	}
 	p.work.Signal()
+}
+
+// answerHere answers calls on the reading goroutine. The pipeline must be empty.
+func (p *pipeline) answerHere(calls []*produceCall) {
+	p.mutex.Lock()
+	p.count(calls)
+	p.mutex.Unlock()
+	p.answer(calls)
+}
+
+// count needs the mutex.
+func (p *pipeline) count(calls []*produceCall) {
+	for _, call := range calls {
+		p.requests, p.bytes = p.requests+1, p.bytes+call.size
+	}
 }
 
 // retire ends the goroutine of a drained pipeline.

@@ -1,7 +1,8 @@
 // Package kafka serves the Kafka protocol over stream connections.
 //
-// A connection has one goroutine that reads and handles its requests in order. Only Produce replies may be left to a
-// second one (pipeline.go). apis.go lists what is served, and each API has a file named after its key.
+// A connection has one goroutine that reads and handles its requests in order. Only Produce replies may be put off
+// (burst.go) or left to a second one (pipeline.go). apis.go lists what is served, and each API has a file named after
+// its key.
 package kafka
 
 import (

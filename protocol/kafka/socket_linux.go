@@ -12,7 +12,10 @@ import (
 
 // quietSocket reads and writes a TCP socket without telling Go's scheduler of each system call. None of them blocks,
 // and being told makes the scheduler wake its monitor and hand the processor from thread to thread.
-type quietSocket struct{ reading, writing transfer }
+type quietSocket struct {
+	raw              syscall.RawConn
+	reading, writing transfer
+}
 
 // transfer is one direction. Its callbacks are bound once, so that a call allocates nothing.
 type transfer struct {
@@ -43,7 +46,7 @@ func streamOf(socket net.Conn) io.ReadWriter {
 	if raw == nil {
 		return socket
 	}
-	s := new(quietSocket)
+	s := &quietSocket{raw: raw}
 	s.reading = transfer{name: "read", trap: unix.SYS_RECVFROM, await: raw.Read, step: s.reading.try}
 	s.writing = transfer{name: "write", trap: unix.SYS_SENDTO, await: raw.Write, step: s.writing.try}
 	return s
@@ -71,6 +74,13 @@ func (s *quietSocket) offer(bytes []byte) int {
 	sent, _ := s.writing.move(bytes)
 	s.writing.hurried = false
 	return sent
+}
+
+// unread is 0 for a socket that has failed, which the next read reports.
+func (s *quietSocket) unread() int {
+	var count uint32
+	_ = s.raw.Control(func(socket uintptr) { count, _ = unix.IoctlGetUint32(int(socket), unix.SIOCINQ) })
+	return int(count)
 }
 
 func (t *transfer) move(bytes []byte) (int, error) {

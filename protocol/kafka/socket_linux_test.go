@@ -6,17 +6,24 @@ import (
 	"time"
 )
 
-func TestAnOfferToAFullSocketReturnsAtOnce(t *testing.T) {
+func tcpPair(t *testing.T) (client, served net.Conn) {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	socket, err := new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String())
+	if client, err = new(net.Dialer).DialContext(t.Context(), "tcp", listener.Addr().String()); err == nil {
+		served, err = listener.Accept()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer socket.Close()
+	t.Cleanup(func() { _, _ = client.Close(), served.Close() })
+	return client, served
+}
+
+func TestAnOfferToAFullSocketReturnsAtOnce(t *testing.T) {
+	socket, _ := tcpPair(t)
 	deadline := time.Now().Add(time.Minute)
 	if err := socket.SetWriteDeadline(deadline); err != nil {
 		t.Fatal(err)

@@ -20,26 +20,33 @@ import (
 	"weir/tests/harness/dice"
 )
 
-// laggingDisk lets other goroutines run around each sync. What they write just after it is not covered by it.
-type laggingDisk struct{ vfs.FS }
+// laggingDisk calls lag at the end of each file's sync. What is written meanwhile is not covered by it.
+type laggingDisk struct {
+	vfs.FS
+	lag func()
+}
 
-type laggingFile struct{ vfs.File }
+type laggingFile struct {
+	vfs.File
+	lag func()
+}
 
-func (d laggingDisk) Open(name string) (vfs.File, error)   { return lagging(d.FS.Open(name)) }
-func (d laggingDisk) Create(name string) (vfs.File, error) { return lagging(d.FS.Create(name)) }
+func (d laggingDisk) Open(name string) (vfs.File, error)   { return d.wrap(d.FS.Open(name)) }
+func (d laggingDisk) Create(name string) (vfs.File, error) { return d.wrap(d.FS.Create(name)) }
 
-func lagging(file vfs.File, err error) (vfs.File, error) {
+func (d laggingDisk) wrap(file vfs.File, err error) (vfs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return laggingFile{file}, nil
+	return laggingFile{file, d.lag}, nil
 }
 
 func (f laggingFile) Sync() error {
-	defer dawdle()
+	defer f.lag()
 	return f.File.Sync()
 }
 
+// dawdle lets other goroutines run.
 func dawdle() {
 	for range rand.N(8) {
 		runtime.Gosched()
@@ -94,7 +101,7 @@ func (r *racer) check(s *server) error {
 func openRacing(t *testing.T, disk *vfs.Sim) *server {
 	t.Helper()
 	b, err := broker.Open(broker.Options{
-		FS: laggingDisk{disk}, Clock: clock.System{}, Plugins: host{}, Logger: slog.New(slog.DiscardHandler), Limits: catalog.DefaultLimits(),
+		FS: laggingDisk{disk, dawdle}, Clock: clock.System{}, Plugins: host{}, Logger: slog.New(slog.DiscardHandler), Limits: catalog.DefaultLimits(),
 		Tuning: broker.Tuning{JournalFileBytes: 16 << 10, CheckpointBytes: 48 << 10, BufferBytes: 8 << 10, DirectBytes: 400, DurableDirectBytes: 750},
 	})
 	harness.Must(t, err)

@@ -1,0 +1,45 @@
+package crash
+
+import (
+	"testing"
+	"time"
+
+	"weir/core/broker"
+	"weir/core/catalog"
+	"weir/core/clock"
+	"weir/core/vfs"
+)
+
+// A connection that syncs for itself reads nothing meanwhile, which must not be for long, nor on a routed topic.
+func TestOnlyAQuickAndFreeSyncCountsAsPrompt(t *testing.T) {
+	duringSync := func() {}
+	s := &shop{t: t}
+	var err error
+	s.server, err = open(laggingDisk{vfs.NewSim(1), func() { duringSync() }}, clock.NewSim(epoch), broker.Tuning{})
+	s.must(err)
+	s.create("durable", nil)
+	s.create("os", catalog.Values{"flush.policy": "os"})
+	s.create("routed", catalog.Values{"partitioner": "sticky"})
+	begin := func(when, topic string, prompt bool) *broker.ProduceRequest {
+		t.Helper()
+		r, _ := s.submit(topic, 0, oneRecord(anonymous, -1, 0, 8))
+		if s.SyncsPromptly(s.session, r) != prompt {
+			t.Errorf("%s, prompt should be %t", when, prompt)
+		}
+		return r
+	}
+	begin("with no sync to wait for", "os", false).Wait()
+
+	var second *broker.ProduceRequest
+	duringSync = func() { second = begin("during another sync", "durable", false) }
+	begin("at first", "durable", true).Wait()
+
+	duringSync = func() { s.clock.Advance(time.Millisecond) }
+	second.Wait()
+	duringSync = func() {}
+	begin("after a slow sync", "durable", false).Wait()
+	begin("after a quick one", "durable", true).Wait()
+
+	begin("on a routed topic", "routed", false).Wait()
+	begin("once the session has written to a routed topic", "durable", false).Wait()
+}
