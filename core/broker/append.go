@@ -10,6 +10,7 @@ import (
 	"weir/core/fault"
 	"weir/core/log"
 	"weir/core/producer"
+	"weir/core/route"
 )
 
 // appendSent de-duplicates a producer's prepared batches and submits them. It needs the topic's lock.
@@ -126,8 +127,12 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 	if holds != nil {
 		directBytes = neverDirect
 	}
+	lendable := 0
 	for _, made := range a.work.Pieces {
 		p := piece{partition: made.Partition, batch: made.Batch, direct: len(made.Batch) >= directBytes, keyed: made.Keyed, moved: made.Moved}
+		if p.lendable = !p.direct && len(p.batch) >= b.tuning.LentBytes && a.liesInRequest(made); p.lendable {
+			lendable += len(p.batch)
+		}
 		t.position(a.view, &p, e.millis)
 		if e.pieces = append(e.pieces, p); made.Lane >= 0 {
 			a.batches[made.Lane].BaseOffset = p.batch.BaseOffset()
@@ -140,10 +145,18 @@ func (b *Broker) submitPieces(t *topic, a *appending, holds []byte, acks int16, 
 			e.receipts = append(e.receipts, receipt)
 		}
 	}
+	if lendable > 0 && a.loan != nil && b.store.Take(a.loan, lendable) {
+		e.loan = a.loan
+	}
 	ticket.Entry, a.space = e.encode(ticket.Entry, a.space)
 	t.applyAppend(e, log.Borrowed, ticket)
 	b.account(t)
 	b.pipeline.Submit(ticket)
+}
+
+// liesInRequest reports whether a piece is neither rebuilt nor recompressed.
+func (a *appending) liesInRequest(made route.Piece) bool {
+	return made.Lane >= 0 && &made.Batch[0] == &a.batches[made.Lane].Records[0]
 }
 
 // directBytes is the size from which a batch goes straight to its segment, if a sync covers backlog bytes a partition.

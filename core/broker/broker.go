@@ -58,6 +58,8 @@ type Tuning struct {
 	// A batch of DirectBytes or more goes straight to its segment. One whose commit waits for a sync must reach
 	// DurableDirectBytes, since its segment then needs a sync of its own.
 	DirectBytes, DurableDirectBytes int
+	// A journaled batch of LentBytes or more may wait for its segment in the request's own memory.
+	LentBytes int
 	// Parallelism is how many files are written or synced at once. At 1, the core starts no goroutine.
 	Parallelism int
 	// DropHashBits makes keys collide in the tables of homes.
@@ -74,6 +76,7 @@ func (t Tuning) withDefaults() Tuning {
 	t.BuiltBytes, t.HeldBytes = cmp.Or(t.BuiltBytes, 256<<20), cmp.Or(t.HeldBytes, 512<<20)
 	t.DirectBytes = cmp.Or(t.DirectBytes, 4<<10)
 	t.DurableDirectBytes = cmp.Or(t.DurableDirectBytes, 128<<10)
+	t.LentBytes = cmp.Or(t.LentBytes, uncopiedBytes)
 	t.Parallelism = cmp.Or(t.Parallelism, 16)
 	t.Random = cmp.Or(t.Random, rand.Reader)
 	return t

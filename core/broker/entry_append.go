@@ -31,6 +31,8 @@ type appendEntry struct {
 	pieces   []piece
 	// pointsOutside is set if any piece is direct.
 	pointsOutside bool
+	// loan, if set, holds the pieces that are lendable. Neither is stored.
+	loan *log.Loan
 }
 
 // piece is a batch that has its offsets.
@@ -39,6 +41,7 @@ type piece struct {
 	batch     batch.Batch
 	// direct pieces go straight to their segment. The others ride in the entry.
 	direct, roll, keyed, moved bool
+	lendable                   bool
 }
 
 const (
@@ -131,12 +134,18 @@ func (t *topic) applyAppend(e *appendEntry, direct log.Source, ticket *commit.Ti
 	}
 	for i := range e.pieces {
 		piece := &e.pieces[i]
-		p, source := partitions[piece.partition], log.Journaled
+		p := partitions[piece.partition]
 		t.keepPartition(piece.partition)
-		if piece.direct {
-			source, ticket.Borrowers = direct, append(ticket.Borrowers, p.log)
+		var mark log.Mark
+		switch {
+		case piece.direct:
+			mark, ticket.Borrowers = p.log.Append(piece.batch, direct, piece.roll, e.millis), append(ticket.Borrowers, p.log)
+		case piece.lendable && e.loan != nil:
+			mark = p.log.AppendLent(piece.batch, e.loan, piece.roll, e.millis)
+		default:
+			mark = p.log.Append(piece.batch, log.Journaled, piece.roll, e.millis)
 		}
-		ticket.Marks = append(ticket.Marks, p.log.Append(piece.batch, source, piece.roll, e.millis))
+		ticket.Marks = append(ticket.Marks, mark)
 		if piece.batch.Transactional() {
 			t.noteTransactional(p, piece.batch)
 		}

@@ -15,6 +15,7 @@ import (
 	"weir/core/catalog"
 	"weir/core/commit"
 	"weir/core/fault"
+	"weir/core/log"
 	"weir/core/route"
 	"weir/core/space"
 )
@@ -29,6 +30,8 @@ type ProduceRequest struct {
 	Acks            int16
 	AllowZstd       bool
 	Topics          []ProduceTopic
+	// Loan, if set, holds all the batches' records. The caller ends it after Wait.
+	Loan *log.Loan
 
 	appends []*appending
 	broker  *Broker
@@ -57,6 +60,7 @@ type appending struct {
 	batches []*ProduceBatch
 	// view is the one that the work was done under.
 	view   *topicView
+	loan   *log.Loan
 	entry  appendEntry
 	space  []byte
 	ticket commit.Ticket
@@ -102,7 +106,7 @@ func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTop
 	if where != inHall {
 		a.work.BeModest()
 	}
-	a.view, a.batches = view, a.batches[:0]
+	a.view, a.loan, a.batches = view, r.Loan, a.batches[:0]
 	millis := now.UnixMilli()
 	rules := rulesFor(view.config, r.AllowZstd, millis)
 	for i := range sent.Batches {
@@ -185,7 +189,7 @@ func (a *appending) recycle() {
 	if a.built != nil {
 		a.built.Add(-int64(a.work.Footprint()))
 	}
-	a.view, a.guard, a.built = nil, nil, nil
+	a.view, a.loan, a.guard, a.built = nil, nil, nil, nil
 	if a.work.Footprint() <= keptWorkBytes {
 		appendings.Put(a)
 	}

@@ -18,6 +18,8 @@ var blocks = sync.Pool{New: func() any { return new([blockBytes]byte) }}
 type chunk struct {
 	bytes    []byte
 	borrowed bool
+	// loan, if set, holds the bytes.
+	loan *Loan
 	// frozen is set while the chunk is being written, when it may not grow.
 	frozen bool
 	// stored is the length of a chunk that has no bytes, because recovery found them in the file.
@@ -40,16 +42,20 @@ func (l *Log) buffer(s *segment, bytes []byte) {
 		c.bytes, bytes = append(c.bytes, bytes[:n]...), bytes[n:]
 	}
 	if grown > 0 {
-		if l.buffered == 0 {
-			l.dir.store.buffering.Add(1)
-		}
-		l.buffered += grown
-		l.dir.store.noteBuffered(l, grown)
+		l.dir.store.buffered.Add(int64(grown))
+		l.noteBuffered(grown)
 	}
 }
 
+// keep adds bytes that lie in a loan to a segment's pending chunks. It needs mu.
+func (l *Log) keep(s *segment, bytes []byte, loan *Loan) {
+	loan.holders.Add(1)
+	s.pending = append(s.pending, chunk{bytes: bytes, loan: loan})
+	l.noteBuffered(len(bytes))
+}
+
 func (c *chunk) room() int {
-	if c.borrowed || c.frozen {
+	if c.borrowed || c.loan != nil || c.frozen {
 		return 0
 	}
 	return cap(c.bytes) - len(c.bytes)
@@ -65,21 +71,24 @@ func newBlock(wanted int) []byte {
 
 // release drops a segment's first n pending chunks. It needs mu.
 func (l *Log) release(s *segment, n int) {
-	freed := 0
+	freed, lent := 0, 0
 	for _, c := range s.pending[:n] {
-		if c.borrowed {
-			continue
-		}
-		freed += cap(c.bytes)
-		if cap(c.bytes) == blockBytes {
-			blocks.Put((*[blockBytes]byte)(c.bytes[:blockBytes]))
+		switch {
+		case c.loan != nil:
+			lent += len(c.bytes)
+			c.loan.End()
+		case !c.borrowed:
+			freed += cap(c.bytes)
+			if cap(c.bytes) == blockBytes {
+				blocks.Put((*[blockBytes]byte)(c.bytes[:blockBytes]))
+			}
 		}
 	}
 	kept := copy(s.pending, s.pending[n:])
 	clear(s.pending[kept:])
 	s.pending = s.pending[:kept]
-	if freed > 0 {
-		if l.buffered -= freed; l.buffered == 0 {
+	if freed+lent > 0 {
+		if l.buffered -= freed + lent; l.buffered == 0 {
 			l.dir.store.buffering.Add(-1)
 		}
 		l.dir.store.buffered.Add(-int64(freed))
@@ -92,9 +101,13 @@ func (st *Store) Owed() int64 {
 	return st.buffered.Load() + st.buffering.Load()*diskBlockBytes
 }
 
-// noteBuffered needs the log's mu.
-func (st *Store) noteBuffered(l *Log, grown int) {
-	st.buffered.Add(int64(grown))
+// noteBuffered needs mu.
+func (l *Log) noteBuffered(grown int) {
+	st := l.dir.store
+	if l.buffered == 0 {
+		st.buffering.Add(1)
+	}
+	l.buffered += grown
 	enqueue, ripened := !l.queued, !l.ripe && l.buffered >= ripeBytes
 	if !enqueue && !ripened {
 		return

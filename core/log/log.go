@@ -105,6 +105,29 @@ func (l *Log) active() *segment {
 func (l *Log) Append(b batch.Batch, source Source, roll bool, nowMillis int64) Mark {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	mark := l.extend(b, roll, nowMillis)
+	switch s := mark.segment; source {
+	case Journaled:
+		l.buffer(s, b)
+	case Borrowed:
+		s.pending = append(s.pending, chunk{bytes: b, borrowed: true})
+	case Stored:
+		s.pending = append(s.pending, chunk{stored: int64(b.Size()), borrowed: true})
+	}
+	return mark
+}
+
+// AppendLent is Append for a Journaled batch that lies in a loan which the store has taken.
+func (l *Log) AppendLent(b batch.Batch, loan *Loan, roll bool, nowMillis int64) Mark {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	mark := l.extend(b, roll, nowMillis)
+	l.keep(mark.segment, b, loan)
+	return mark
+}
+
+// extend is all of an append but for its bytes. It needs mu.
+func (l *Log) extend(b batch.Batch, roll bool, nowMillis int64) Mark {
 	if b.BaseOffset() != l.end {
 		panic(fmt.Sprintf("log: batch at offset %d appended to partition %d, which ends at %d", b.BaseOffset(), l.partition, l.end))
 	}
@@ -123,14 +146,6 @@ func (l *Log) Append(b batch.Batch, source Source, roll bool, nowMillis int64) M
 	s.newest = max(s.newest, b.MaxTimestamp())
 	l.end = b.LastOffset() + 1
 	s.end = l.end
-	switch source {
-	case Journaled:
-		l.buffer(s, b)
-	case Borrowed:
-		s.pending = append(s.pending, chunk{bytes: b, borrowed: true})
-	case Stored:
-		s.pending = append(s.pending, chunk{stored: int64(b.Size()), borrowed: true})
-	}
 	return Mark{log: l, segment: s, offset: l.end, position: s.size}
 }
 

@@ -45,7 +45,7 @@ type Store struct {
 	parallelism int
 	onDamage    func(error)
 	background  func(step func() bool)
-	// buffered counts the bytes that wait for their segments, and buffering the logs that have any.
+	// buffered counts the memory that holds bytes for their segments, and buffering the logs that have any.
 	buffered, buffering atomic.Int64
 	// recovering keeps files from being cut back while entries that point into them are still to be replayed.
 	recovering atomic.Bool

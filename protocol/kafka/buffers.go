@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"weir/core/log"
 )
 
 const (
@@ -24,6 +26,8 @@ type buffer struct {
 	bytes  []byte
 	budget *semaphore.Weighted // nil if it is not counted
 	charge int64
+	// loan lets logs keep the bytes after the request is answered. They then count against the broker's buffer instead.
+	loan log.Loan
 }
 
 // bufferPool lends request buffers, and makes readers wait while too many bytes are lent.
@@ -66,10 +70,21 @@ func (p *bufferPool) take(ctx context.Context, size int, counted bool, beforeWai
 		b, _ = p.classes[class].Get().(*buffer)
 	}
 	if b == nil {
-		b = &buffer{bytes: make([]byte, capacity)}
+		b = p.newBuffer(capacity)
 	}
+	b.loan.Begin(capacity)
 	b.bytes, b.budget, b.charge = b.bytes[:size], budget, charge
 	return b, nil
+}
+
+func (p *bufferPool) newBuffer(capacity int) *buffer {
+	b := &buffer{bytes: make([]byte, capacity)}
+	b.loan.Return = func() {
+		if class := sizeClass(capacity); class <= largestClass {
+			p.classes[class].Put(b)
+		}
+	}
+	return b
 }
 
 func (p *bufferPool) await(ctx context.Context, budget *semaphore.Weighted, charge int64) error {
@@ -89,7 +104,5 @@ func (p *bufferPool) giveBack(b *buffer) {
 	if b.budget != nil {
 		b.budget.Release(b.charge)
 	}
-	if class := sizeClass(cap(b.bytes)); class <= largestClass {
-		p.classes[class].Put(b)
-	}
+	b.loan.End()
 }

@@ -93,7 +93,8 @@ func TestAConnectionKeepsLittleOfItsEarlierFetches(t *testing.T) {
 		before := liveBytes()
 		history(func(sent kmsg.FetchRequest) {
 			sent.Version, sent.SessionID = 12, c.fetchSession.id
-			r := request{header{key: kmsg.Fetch, version: sent.Version, flexible: true}, sent.AppendTo(nil), &buffer{}}
+			lent, _ := s.buffers.take(t.Context(), 1, false, nil) // only a counted one can fail
+			r := request{header{key: kmsg.Fetch, version: sent.Version, flexible: true}, sent.AppendTo(nil), lent}
 			if err := c.fetch(r); err != nil || (c.fetchSession.id == 0) != (sent.SessionEpoch == closingEpoch) {
 				t.Fatalf("%s: at epoch %d the session is %d, and the error %v", name, sent.SessionEpoch, c.fetchSession.id, err)
 			}

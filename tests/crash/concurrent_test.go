@@ -65,7 +65,7 @@ func (r *racer) race(b *broker.Broker, random dice.Dice) {
 	s := &server{Broker: b, session: b.Connect("racer")}
 	defer s.session.Close()
 	for failed := false; !failed; {
-		requests, values := make([]*broker.ProduceRequest, 1+random.IntN(3)), [3][]byte{}
+		requests, values := make([]*request, 1+random.IntN(3)), [3][]byte{}
 		for i := range requests {
 			values[i] = bytes.Repeat(fmt.Appendf(nil, "%08x", random.Uint32()), 1+random.IntN(100))
 			requests[i], _ = s.submit(r.topic, r.partition, encode(anonymous, -1, time.Now(), batch.AppendBody(nil, nil, values[i], nil)))
@@ -102,7 +102,9 @@ func openRacing(t *testing.T, disk *vfs.Sim) *server {
 	t.Helper()
 	b, err := broker.Open(broker.Options{
 		FS: laggingDisk{disk, dawdle}, Clock: clock.System{}, Plugins: host{}, Logger: slog.New(slog.DiscardHandler), Limits: catalog.DefaultLimits(),
-		Tuning: broker.Tuning{JournalFileBytes: 16 << 10, CheckpointBytes: 48 << 10, BufferBytes: 8 << 10, DirectBytes: 400, DurableDirectBytes: 750},
+		Tuning: broker.Tuning{
+			JournalFileBytes: 16 << 10, CheckpointBytes: 48 << 10, BufferBytes: 8 << 10, LentBytes: 200, DirectBytes: 400, DurableDirectBytes: 750,
+		},
 	})
 	harness.Must(t, err)
 	return &server{Broker: b, session: b.Connect("test")}

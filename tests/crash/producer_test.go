@@ -24,7 +24,7 @@ type flight struct {
 	lane    int32
 	records []*record
 	encoded []byte
-	request *broker.ProduceRequest // nil until it is sent in this life
+	request *request // nil until it is sent in this life
 	outcome *broker.ProduceBatch
 }
 
@@ -75,7 +75,7 @@ func (t *topic) send(w *world) {
 		r.sent = w.clock.Now()
 	}
 	logf("send %d to %d to %s/%d", f.records[0].id, f.records[len(f.records)-1].id, t.name, f.lane)
-	f.request, f.outcome = w.server.submit(t.name, f.lane, slices.Clone(f.encoded))
+	f.request, f.outcome = w.server.submit(t.name, f.lane, f.encoded)
 	t.stalled = !w.ok(f.outcome.Err)
 }
 

@@ -20,17 +20,17 @@ func TestOnlyAQuickAndFreeSyncCountsAsPrompt(t *testing.T) {
 	s.create("durable", nil)
 	s.create("os", catalog.Values{"flush.policy": "os"})
 	s.create("routed", catalog.Values{"partitioner": "sticky"})
-	begin := func(when, topic string, prompt bool) *broker.ProduceRequest {
+	begin := func(when, topic string, prompt bool) *request {
 		t.Helper()
 		r, _ := s.submit(topic, 0, oneRecord(anonymous, -1, 0, 8))
-		if s.SyncsPromptly(s.session, r) != prompt {
+		if s.SyncsPromptly(s.session, &r.ProduceRequest) != prompt {
 			t.Errorf("%s, prompt should be %t", when, prompt)
 		}
 		return r
 	}
 	begin("with no sync to wait for", "os", false).Wait()
 
-	var second *broker.ProduceRequest
+	var second *request
 	duringSync = func() { second = begin("during another sync", "durable", false) }
 	begin("at first", "durable", true).Wait()
 

@@ -107,7 +107,7 @@ func TestABackloggedDurableTopicWritesItsRecordsOnce(t *testing.T) {
 // sendTogether stores count numbers from first on, each in a request of its own, and waits for none before the last is sent.
 func (s *shop) sendTogether(topic string, first, count, size int) {
 	s.t.Helper()
-	requests := make([]*broker.ProduceRequest, count)
+	requests := make([]*request, count)
 	for i := range requests {
 		requests[i], _ = s.submit(topic, 0, oneRecord(anonymous, -1, first+i, size))
 	}

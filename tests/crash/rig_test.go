@@ -13,6 +13,7 @@ import (
 	"weir/core/catalog"
 	"weir/core/clock"
 	"weir/core/group"
+	"weir/core/log"
 	"weir/core/policy"
 	"weir/core/txn"
 	"weir/core/vfs"
@@ -93,10 +94,29 @@ func encode(traits batch.Traits, sequence int32, now time.Time, bodies ...[]byte
 	return raw.Numbered(builder.Finish(), sequence)
 }
 
+// request lends its memory to the broker, as a connection does, and wipes it as soon as that is returned.
+type request struct {
+	broker.ProduceRequest
+	returns int
+}
+
+func (r *request) Wait() {
+	if r.ProduceRequest.Wait(); r.Loan != nil {
+		r.Loan.End()
+		r.Loan = nil
+	}
+}
+
 // submit starts a request of one batch.
-func (s *server) submit(topic string, partition int32, encoded []byte) (*broker.ProduceRequest, *broker.ProduceBatch) {
-	r := &broker.ProduceRequest{Acks: -1, Topics: []broker.ProduceTopic{{Name: topic, Batches: []broker.ProduceBatch{{Partition: partition, Records: encoded}}}}}
-	s.Produce(s.session, r)
+func (s *server) submit(topic string, partition int32, encoded []byte) (*request, *broker.ProduceBatch) {
+	r, memory := new(request), slices.Clone(encoded)
+	r.Acks, r.Topics = -1, []broker.ProduceTopic{{Name: topic, Batches: []broker.ProduceBatch{{Partition: partition, Records: memory}}}}
+	r.Loan = &log.Loan{Return: func() {
+		clear(memory)
+		r.returns++
+	}}
+	r.Loan.Begin(len(memory))
+	s.Produce(s.session, &r.ProduceRequest)
 	return r, &r.Topics[0].Batches[0]
 }
 

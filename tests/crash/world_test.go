@@ -50,7 +50,7 @@ func newWorld(seed uint64, total tally) *world {
 	}
 	w.tuning = broker.Tuning{
 		JournalFileBytes: 1 << 10 << w.random.IntN(5), CheckpointBytes: 2 << 10 << w.random.IntN(6), BufferBytes: 256 << w.random.IntN(8),
-		DirectBytes: 80 << w.random.IntN(4), DurableDirectBytes: 80 << w.random.IntN(5),
+		DirectBytes: 80 << w.random.IntN(4), DurableDirectBytes: 80 << w.random.IntN(5), LentBytes: 40 << (seed % 4),
 		Random: rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8), byte(seed >> 16)}),
 	}
 	w.chooseTopics()
