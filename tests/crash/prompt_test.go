@@ -19,6 +19,9 @@ func TestOnlyAQuickAndFreeSyncCountsAsPrompt(t *testing.T) {
 	s.must(err)
 	s.create("durable", nil)
 	s.create("os", catalog.Values{"flush.policy": "os"})
+	_, err = s.LoadPlugin(t.Context(), s.session, plugin, []byte(patientModule))
+	s.must(err)
+	s.create("patient", catalog.Values{"flush.policy": plugin})
 	s.create("routed", catalog.Values{"partitioner": "sticky"})
 	begin := func(when, topic string, prompt bool) *request {
 		t.Helper()
@@ -30,9 +33,13 @@ func TestOnlyAQuickAndFreeSyncCountsAsPrompt(t *testing.T) {
 	}
 	begin("with no sync to wait for", "os", false).Wait()
 
+	first := begin("when the policy puts the sync off", "patient", false)
+	s.clock.Advance(time.Second)
+	first.Wait()
+
 	var second *request
 	duringSync = func() { second = begin("during another sync", "durable", false) }
-	begin("at first", "durable", true).Wait()
+	begin("on a quick and idle disk", "durable", true).Wait()
 
 	duringSync = func() { s.clock.Advance(time.Millisecond) }
 	second.Wait()

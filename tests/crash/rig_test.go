@@ -21,16 +21,33 @@ import (
 	"weir/tests/harness/raw"
 )
 
-// host has the bundled policies, and takes any bytes for a flush plugin that does as `durable` does.
+// host has the bundled policies, and takes other bytes than patientModule for a flush plugin that does as `durable` does.
 type host struct{}
 
 var bundled = plugins.NewHost(plugins.Options{}).Bundled()
 
-func (host) Bundled() map[string]policy.Module             { return bundled }
-func (host) Log(string) []policy.LogLine                   { return nil }
-func (host) Usage() []policy.Usage                         { return nil }
-func (host) ForgetLog(string)                              {}
-func (host) Compile(string, []byte) (policy.Module, error) { return bundled["durable"], nil }
+func (host) Bundled() map[string]policy.Module { return bundled }
+func (host) Log(string) []policy.LogLine       { return nil }
+func (host) Usage() []policy.Usage             { return nil }
+func (host) ForgetLog(string)                  {}
+
+func (host) Compile(_ string, module []byte) (policy.Module, error) {
+	if string(module) == patientModule {
+		return patient{bundled["durable"]}, nil
+	}
+	return bundled["durable"], nil
+}
+
+// patientModule stands for a plugin that has each write wait for a sync within a second.
+const patientModule = "patient"
+
+type patient struct{ policy.Module }
+
+func (p patient) Flush(policy.Params) (policy.Flush, error) { return p, nil }
+
+func (patient) Decide(policy.Unsynced) (policy.FlushPlan, error) {
+	return policy.FlushPlan{SyncWithin: time.Second, Wait: true}, nil
+}
 
 // complaints keeps the errors that a broker logs.
 type complaints struct {
