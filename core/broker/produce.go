@@ -74,7 +74,7 @@ type appending struct {
 var appendings = sync.Pool{New: func() any { return new(appending) }}
 
 // Produce checks, routes and queues a request's batches, and waits for none unless the workspace is short. It changes their
-// bytes in place, and holds them until Wait, which must be called, has returned.
+// bytes in place, and holds them until Wait, which must be called, has returned, or with a Loan until that is returned.
 func (b *Broker) Produce(s *Session, r *ProduceRequest) {
 	refusal := b.authorizeTransactional(s, r)
 	r.broker, r.began = b, b.clock.Now()

@@ -37,9 +37,7 @@ func (l *Log) buffer(s *segment, bytes []byte) {
 			grown += cap(block)
 			last++
 		}
-		c := &s.pending[last]
-		n := min(len(bytes), c.room())
-		c.bytes, bytes = append(c.bytes, bytes[:n]...), bytes[n:]
+		bytes = s.pending[last].fill(bytes)
 	}
 	if grown > 0 {
 		l.dir.store.buffered.Add(int64(grown))
@@ -49,9 +47,22 @@ func (l *Log) buffer(s *segment, bytes []byte) {
 
 // keep adds bytes that lie in a loan to a segment's pending chunks. It needs mu.
 func (l *Log) keep(s *segment, bytes []byte, loan *Loan) {
+	// A block that was left part empty would count for more than it holds, and make the log ripe too soon.
+	if last := len(s.pending) - 1; last >= 0 {
+		if bytes = s.pending[last].fill(bytes); len(bytes) == 0 {
+			return
+		}
+	}
 	loan.holders.Add(1)
 	s.pending = append(s.pending, chunk{bytes: bytes, loan: loan})
 	l.noteBuffered(len(bytes))
+}
+
+// fill copies as many bytes as there is room for, and returns the rest.
+func (c *chunk) fill(bytes []byte) []byte {
+	n := min(len(bytes), c.room())
+	c.bytes = append(c.bytes, bytes[:n]...)
+	return bytes[n:]
 }
 
 func (c *chunk) room() int {
@@ -95,7 +106,7 @@ func (l *Log) release(s *segment, n int) {
 	}
 }
 
-// Owed returns how much of the disk it could take to write out all that is buffered.
+// Owed returns a bound on the disk that it takes to write out all that is buffered. A loan counts whole.
 func (st *Store) Owed() int64 {
 	const diskBlockBytes = 4 << 10
 	return st.buffered.Load() + st.buffering.Load()*diskBlockBytes

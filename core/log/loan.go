@@ -22,8 +22,11 @@ func (loan *Loan) Begin(size int) {
 
 // End lets go of the loan.
 func (loan *Loan) End() {
-	if loan.holders.Add(-1) > 0 {
+	switch left := loan.holders.Add(-1); {
+	case left > 0:
 		return
+	case left < 0:
+		panic("log: a loan was ended twice, so its memory may be in use for something else")
 	}
 	if loan.store != nil {
 		loan.store.buffered.Add(-loan.size)

@@ -71,3 +71,49 @@ func TestRequestsTakeHalfOfTheBufferAtMostAndAllComeBack(t *testing.T) {
 		}
 	}
 }
+
+// toBoth is a request's share for a topic: a number of one size for partition 0, and of another for partition 1.
+func toBoth(topic string, number, size0, size1 int) broker.ProduceTopic {
+	return broker.ProduceTopic{Name: topic, Batches: []broker.ProduceBatch{
+		{Partition: 0, Records: oneRecord(anonymous, -1, number, size0)}, {Partition: 1, Records: oneRecord(anonymous, -1, number, size1)},
+	}}
+}
+
+func TestARequestIsKeptUntilItsLastBatchIsWritten(t *testing.T) {
+	s := newShop(t, vfs.NewSim(1), broker.Tuning{})
+	s.create("a", nil)
+	s.create("b", nil)
+	shared := s.submitAll(toBoth("a", 0, 3000, 3000), toBoth("b", 0, 3000, 3000))
+	shared.Wait()
+	for _, topic := range []string{"a", "b"} {
+		for partition := range int32(2) {
+			if stored := s.numbers(topic, partition); shared.returns != 0 || stored != 1 {
+				t.Fatalf("%s/%d has %d records, and the request has come back %d times", topic, partition, stored, shared.returns)
+			}
+			s.must(s.produce(topic, partition, oneRecord(anonymous, -1, 1, 200<<10))) // direct, so it takes the first along
+		}
+	}
+	if shared.returns != 1 {
+		t.Errorf("with all written, the request has come back %d times", shared.returns)
+	}
+	mostlyDirect := s.submitAll(toBoth("a", 2, 3000, 200<<10))
+	if mostlyDirect.Wait(); mostlyDirect.returns != 1 {
+		t.Error("a large request is kept for one small batch")
+	}
+}
+
+func TestBatchesOfMixedSizesStillGatherForAFullWrite(t *testing.T) {
+	for _, sizes := range [][]int{{2100, 100}, {2100, 1800}, {8000, 1000}, {17000, 100}, {40000, 100, 100}} {
+		s := newShop(t, vfs.NewSim(1), broker.Tuning{})
+		s.create("t", nil)
+		count, bytes := 0, 0
+		for ; len(files(s.disk, "topics")) == 0; count++ {
+			encoded := oneRecord(anonymous, -1, count, sizes[count%len(sizes)])
+			s.lend("t", encoded)
+			bytes += len(encoded)
+		}
+		if stored := s.numbers("t", 0); bytes < 230<<10 || stored != count {
+			t.Errorf("with sizes %v, the first write came after %d bytes, and %d of %d records are stored", sizes, bytes, stored, count)
+		}
+	}
+}

@@ -126,15 +126,29 @@ func (r *request) Wait() {
 
 // submit starts a request of one batch.
 func (s *server) submit(topic string, partition int32, encoded []byte) (*request, *broker.ProduceBatch) {
-	r, memory := new(request), slices.Clone(encoded)
-	r.Acks, r.Topics = -1, []broker.ProduceTopic{{Name: topic, Batches: []broker.ProduceBatch{{Partition: partition, Records: memory}}}}
-	r.Loan = &log.Loan{Return: func() {
-		clear(memory)
+	r := s.submitAll(broker.ProduceTopic{Name: topic, Batches: []broker.ProduceBatch{{Partition: partition, Records: encoded}}})
+	return r, &r.Topics[0].Batches[0]
+}
+
+func (s *server) submitAll(topics ...broker.ProduceTopic) *request {
+	r, size := new(request), 0
+	var memory [][]byte
+	for _, topic := range topics {
+		for i := range topic.Batches {
+			sent := &topic.Batches[i]
+			sent.Records = slices.Clone(sent.Records)
+			memory, size = append(memory, sent.Records), size+len(sent.Records)
+		}
+	}
+	r.Acks, r.Topics, r.Loan = -1, topics, &log.Loan{Return: func() {
+		for _, records := range memory {
+			clear(records)
+		}
 		r.returns++
 	}}
-	r.Loan.Begin(len(memory))
+	r.Loan.Begin(size)
 	s.Produce(s.session, &r.ProduceRequest)
-	return r, &r.Topics[0].Batches[0]
+	return r
 }
 
 func (s *server) produce(topic string, partition int32, encoded []byte) error {
