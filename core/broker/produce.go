@@ -32,6 +32,8 @@ type ProduceRequest struct {
 	Topics          []ProduceTopic
 	// Loan, if set, holds all the batches' records. The caller ends it after Wait.
 	Loan *log.Loan
+	// BeforeSlowWork, if set, is called before Produce decompresses, routes, or waits for room to do so.
+	BeforeSlowWork func()
 
 	appends []*appending
 	broker  *Broker
@@ -141,10 +143,13 @@ func (r *ProduceRequest) WaitsForSync() bool {
 }
 
 // SyncsPromptly reports whether a request waits for a sync, and its session can afford to read nothing meanwhile.
-// One that writes to a routed topic never can: should the disk stall, its unread lanes would pass for drained.
 func (b *Broker) SyncsPromptly(s *Session, r *ProduceRequest) bool {
+	// Should the disk stall, unread lanes would pass for drained. Held records may be from the producer's last connection.
+	if s.routes || b.usage.heldBytes.Load() > 0 {
+		return false
+	}
 	patient := func(a *appending) bool { return a.ticket.Patient }
-	return !s.routes && r.WaitsForSync() && !slices.ContainsFunc(r.appends, patient) && b.pipeline.SyncsPromptly()
+	return r.WaitsForSync() && !slices.ContainsFunc(r.appends, patient) && b.pipeline.SyncsPromptly()
 }
 
 // Ready reports whether Wait would return at once.

@@ -48,6 +48,9 @@ func (b *Broker) produceTo(s *Session, t *topic, r *ProduceRequest, sent *Produc
 	if firstSite(t.view.Load(), sent) == inPlace && b.produceAt(inPlace, s, t, r, sent) {
 		return
 	}
+	if r.BeforeSlowWork != nil {
+		r.BeforeSlowWork()
+	}
 	w.benches <- struct{}{}
 	done := b.produceAt(atBench, s, t, r, sent)
 	if done && w.built.Load() > b.tuning.BuiltBytes {

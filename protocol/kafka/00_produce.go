@@ -47,7 +47,7 @@ func (call *produceCall) isSmall() bool { return call.size <= smallProduceBytes 
 func (c *conn) produce(r request) error {
 	call := produceCalls.Get().(*produceCall)
 	call.header, call.buffer, call.size, call.refusal = r.header, r.buffer, len(r.buffer.bytes), nil
-	call.request.Loan = &r.buffer.loan
+	call.request.Loan, call.request.BeforeSlowWork = &r.buffer.loan, c.burst.handOn
 	if err := call.decode(r.body, &c.names); err != nil {
 		c.server.buffers.giveBack(r.buffer)
 		return err
@@ -118,7 +118,7 @@ func (c *conn) finishProduce(call *produceCall) (err error) {
 		}
 	}
 	c.server.buffers.giveBack(call.buffer)
-	call.buffer, call.request.Loan = nil, nil
+	call.buffer, call.request.Loan, call.request.BeforeSlowWork = nil, nil, nil
 	if call.request.Acks != 0 {
 		c.out.pending = call.appendReply(c.out.pending, c.noOffset)
 	}

@@ -6,11 +6,13 @@ const burstBytes = 512 << 10
 // burst is the Produce requests that the reading goroutine syncs itself, once it has read all that has arrived. Where a
 // sync is quick, waking another thread for it costs about as much, and that thread would sync the first request alone.
 //
-// Nobody else sees to these requests, so the reader must end the burst before it waits for the client or for memory.
-// The pipeline is empty for as long as there is a burst.
+// Nobody else sees to these requests, so the reader must end the burst before it waits for the client or for memory,
+// and before slow work. The pipeline is empty for as long as there is a burst.
 type burst struct {
 	calls []*produceCall
 	bytes int
+	// handOn is handOnBurst, bound once so that passing it allocates nothing.
+	handOn func()
 }
 
 // inspector tells how many bytes a socket has received that have not been read.

@@ -20,6 +20,7 @@ type burstRig struct {
 	t              *testing.T
 	server         *Server
 	client, served net.Conn
+	codec          batch.Codec
 	sent, answered int32
 }
 
@@ -48,7 +49,7 @@ func (r *burstRig) frame(request kmsg.Request) []byte {
 func (r *burstRig) produce(requests, valueBytes int) (frames []byte) {
 	for range requests {
 		var builder batch.Builder
-		builder.Start(nil, batch.Traits{ProducerID: -1, ProducerEpoch: -1})
+		builder.Start(nil, batch.Traits{Codec: r.codec, ProducerID: -1, ProducerEpoch: -1})
 		builder.Add(0, batch.AppendBody(nil, nil, make([]byte, valueBytes), nil))
 		frames = append(frames, r.frame(&kmsg.ProduceRequest{Version: 7, Acks: -1, Topics: []kmsg.ProduceRequestTopic{{
 			Topic: "t", Partitions: []kmsg.ProduceRequestTopicPartition{{Records: builder.Finish()}},
@@ -105,13 +106,34 @@ func TestRequestsThatHaveArrivedShareOneSyncAndNoGoroutine(t *testing.T) {
 	if syncs := r.syncs() - before; syncs != 1 {
 		t.Errorf("they took %d syncs", syncs)
 	}
+	if r.handedOn() {
+		t.Error("the pipeline's goroutine was started")
+	}
+}
+
+func (r *burstRig) handedOn() (running bool) {
 	r.server.eachConn(func(c *conn) {
 		c.pipeline.mutex.Lock()
 		defer c.pipeline.mutex.Unlock()
-		if c.pipeline.running {
-			t.Error("the pipeline's goroutine was started")
-		}
+		running = c.pipeline.running
 	})
+	return running
+}
+
+func TestALongOrSlowBurstIsHandedOnAndAnsweredInOrder(t *testing.T) {
+	for name, test := range map[string]struct {
+		requests int
+		codec    batch.Codec
+	}{"long": {requests: 20 * fewRequests}, "compressed": {requests: 2, codec: batch.Gzip}} {
+		t.Run(name, func(t *testing.T) {
+			r := newBurstRig(t)
+			r.codec = test.codec
+			r.begin(r.produce(test.requests, 10))
+			if r.expectStored(test.requests); !r.handedOn() {
+				t.Error("the reader kept all to itself")
+			}
+		})
+	}
 }
 
 func TestABurstIsAnsweredWhateverFollowsIt(t *testing.T) {
@@ -123,7 +145,6 @@ func TestABurstIsAnsweredWhateverFollowsIt(t *testing.T) {
 		"a part of another kind": func(r *burstRig) []byte { frame := r.frame(&kmsg.MetadataRequest{}); return frame[:len(frame)-1] },
 		"another kind":           func(r *burstRig) []byte { return r.frame(&kmsg.ApiVersionsRequest{}) },
 		"a refused version":      func(r *burstRig) []byte { return r.frame(&kmsg.ProduceRequest{Version: 2, Acks: -1}) },
-		"more than a burst":      func(r *burstRig) []byte { return r.produce(2*fewRequests, 10) },
 		"no request at all":      func(*burstRig) []byte { return make([]byte, sizeBytes+minHeaderBytes) },
 		"a wait for memory": func(r *burstRig) []byte {
 			r.must(r.server.buffers.ordinary.Acquire(r.t.Context(), ordinaryBudget))

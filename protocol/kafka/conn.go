@@ -51,7 +51,8 @@ func newConn(s *Server, socket net.Conn, advertised endpoint) *conn {
 	stream := streamOf(socket)
 	c.in.socket, c.in.reader, c.in.stopping, c.in.onQuiet = socket, stream, c.ctx, c.shed
 	c.in.inspector, _ = stream.(inspector)
-	c.in.onShortage = c.handOnBurst
+	c.burst.handOn = c.handOnBurst
+	c.in.onShortage = c.burst.handOn
 	c.fetchSession.budget = &s.fetchSessions
 	c.out.open(socket, stream)
 	if c.out.offerer != nil {

@@ -75,18 +75,23 @@ func (c *core) sendKeys(topic string, lanes uint32) {
 	}
 }
 
+// createGrown makes a routed topic that has grown from 2 partitions to 4 under the session's producer.
+func (c *core) createGrown(name string) {
+	impatient, cancel := context.WithCancel(c.t.Context())
+	cancel()
+	c.create(name, 2, catalog.Values{"partitioner": "spread"})
+	c.sendKeys(name, 2)
+	for _ = c.GrowTopic(impatient, c.session, name, 4, false); len(c.describe(name).Partitions) < 4; { // the count shows that it worked
+		c.clock.Advance(time.Millisecond)
+	}
+}
+
 func TestAllTopicsTogetherHoldFewRecords(t *testing.T) {
 	t.Parallel()
-	impatient, cancel := context.WithCancel(t.Context())
-	cancel()
 	mostHeld := func(limit int64) (most int64) {
 		c, topics := openCore(t, catalog.DefaultLimits(), broker.Tuning{HeldBytes: limit}), []string{"a", "b", "c", "d"}
 		for _, name := range topics {
-			c.create(name, 2, catalog.Values{"partitioner": "spread"})
-			c.sendKeys(name, 2)
-			for _ = c.GrowTopic(impatient, c.session, name, 4, false); len(c.describe(name).Partitions) < 4; { // the count shows that it worked
-				c.clock.Advance(time.Millisecond)
-			}
+			c.createGrown(name)
 		}
 		for _, name := range topics {
 			c.sendKeys(name, 4)
@@ -111,6 +116,23 @@ func TestAllTopicsTogetherHoldFewRecords(t *testing.T) {
 	// One topic alone stays below the limit, which is some 30 records.
 	if free, limited := mostHeld(0), mostHeld(30_000); free < 60 || limited > 31 || limited == 0 {
 		t.Errorf("%d records were held without a limit, and %d with it", free, limited)
+	}
+}
+
+func TestNoSyncIsPromptWhileRecordsAreHeld(t *testing.T) {
+	t.Parallel()
+	c := openCore(t, catalog.DefaultLimits(), broker.Tuning{})
+	c.create("plain", 1, nil)
+	c.createGrown("routed")
+	c.sendKeys("routed", 4)
+	c.session = c.Connect("client") // as when the producer connects again
+	for _, held := range []bool{true, false} {
+		request := c.submit("plain", 0, zeros(batch.None, -1, 1, 1))
+		if prompt := c.SyncsPromptly(c.session, request); prompt == held {
+			t.Errorf("with %d records held, prompt is %t", c.describe("routed").HeldRecords, prompt)
+		}
+		request.Wait()
+		c.clock.Advance(time.Minute)
 	}
 }
 
