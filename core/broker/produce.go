@@ -119,6 +119,7 @@ func (a *appending) prepare(view *topicView, r *ProduceRequest, sent *ProduceTop
 		if outcome.Err == nil {
 			a.batches = append(a.batches, outcome)
 		} else if errors.Is(outcome.Err, batch.ErrOutgrown) {
+			a.work.Undo()
 			return false
 		}
 	}

@@ -79,7 +79,11 @@ func (b *Broker) produceAt(where site, s *Session, t *topic, r *ProduceRequest, 
 		return fits
 	}
 	t.mu.Lock()
-	if view := t.view.Load(); view != a.view && !a.prepare(view, r, sent, now, where) {
+	if view := t.view.Load(); view != a.view {
+		a.work.Undo()
+		fits = a.prepare(view, r, sent, now, where)
+	}
+	if !fits {
 		t.mu.Unlock()
 		a.guard.Done(a.admitted)
 		a.recycle()

@@ -48,7 +48,14 @@ type Work struct {
 
 	// The pieces lie in these, or in the request.
 	recompressed, built []byte
+	stamped             []stamped
 	*scratch
+}
+
+// stamped is a batch in the request that has been given the log's time, and its header as it was sent.
+type stamped struct {
+	batch batch.Batch
+	sent  [batch.HeaderSize]byte
 }
 
 // scratch is what a Work needs only until its pieces are final. Few are in use at once, so they stay in the processor's cache.
@@ -83,6 +90,14 @@ func (w *Work) Reset() {
 	w.scratch, _ = scratches.Get().(*scratch)
 	w.Lanes, w.Pieces, w.recompressed, w.merged = w.Lanes[:0], w.Pieces[:0], w.recompressed[:0], w.merged[:0]
 	w.records, w.keys, w.destinations, w.laneOf = w.records[:0], w.keys[:0], w.destinations[:0], w.laneOf[:0]
+	w.stamped = w.stamped[:0]
+}
+
+// Undo takes the log's time off the request's batches, so that they pass Add again. The pieces are invalid from then on.
+func (w *Work) Undo() {
+	for _, s := range w.stamped {
+		copy(s.batch, s.sent[:])
+	}
 }
 
 // BeModest lowers the limits on memory until the next Reset. Add then returns batch.ErrOutgrown for passing one.
@@ -126,6 +141,7 @@ func (w *Work) Add(partition int32, sent []byte, rules batch.Rules, router *Rout
 	b := batch.Batch(sent)
 	b = b[:b.Size()]
 	if rules.LogAppendTime {
+		w.stamped = append(w.stamped, stamped{b, [batch.HeaderSize]byte(b)})
 		b.SetLogAppendTime(nowMillis)
 		for i := from; i < len(w.records); i++ {
 			w.records[i].Timestamp = nowMillis
