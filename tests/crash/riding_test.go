@@ -71,7 +71,7 @@ func TestBatchesThatTheBrokerChangesSurviveInTheJournal(t *testing.T) {
 func withoutNewestTimestamp(encoded []byte) []byte {
 	const newestTimestampAt = 35
 	clear(encoded[newestTimestampAt:][:8])
-	return raw.Numbered(encoded, -1) // which redoes the checksum
+	return raw.Sealed(encoded)
 }
 
 func TestABackloggedDurableTopicWritesItsRecordsOnce(t *testing.T) {
@@ -81,12 +81,14 @@ func TestABackloggedDurableTopicWritesItsRecordsOnce(t *testing.T) {
 		s.create("t", nil)
 		sent := 0
 		journaledBy := func(requests int) int {
-			before := s.journaled()
+			before, _ := s.journaled()
 			s.sendTogether("t", sent, requests, size)
 			sent += requests
-			return s.journaled() - before
+			after, _ := s.journaled()
+			return after - before
 		}
-		if journaled := journaledBy(count); journaled > count*size/2 {
+		journaledBy(count)
+		if _, journaled := s.journaled(); journaled > count*size/2 {
 			t.Fatalf("the journal took %d of the first %d bytes", journaled, count*size)
 		}
 		if journaled := journaledBy(count); journaled > 2*size {
@@ -117,10 +119,10 @@ func (s *shop) sendTogether(topic string, first, count, size int) {
 	}
 }
 
-// journaled returns the bytes in the journal, less the zeros that it writes ahead.
-func (s *shop) journaled() (size int) {
+// journaled returns the bytes in the journal, without the zeros that it writes ahead and with them.
+func (s *shop) journaled() (used, size int) {
 	for _, contents := range files(s.disk, "journal") {
-		size += len(bytes.TrimRight(contents, "\x00"))
+		used, size = used+len(bytes.TrimRight(contents, "\x00")), size+len(contents)
 	}
-	return size
+	return used, size
 }
